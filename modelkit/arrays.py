@@ -1,0 +1,43 @@
+"""Type names for arrays, and the summaries of draws that every layer shares."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from modelkit.errors import number
+
+type Array = NDArray[Any]
+
+# A float, a NumPy array or a PyTensor variable. Code written on Terms serves both the sampled
+# graph and the NumPy recursions that follow it.
+type Term = Any
+
+# Such code takes its functions from an argument `xp`: either `pytensor.tensor`, or NUMPY.
+type Maths = Any
+NUMPY = SimpleNamespace(
+    exp=np.exp,
+    log=np.log,
+    log1p=np.log1p,
+    maximum=np.maximum,
+    where=np.where,
+    gammaln=special.gammaln,
+    sigmoid=special.expit,
+)
+
+DEFAULT_PROB = 0.9
+
+
+def interval(draws: Array, prob: float = DEFAULT_PROB, axis: int = 0) -> tuple[Array, Array]:
+    """The equal-tailed interval that holds `prob` of the draws along `axis`."""
+    tail = (1 - number("prob", prob, 0.01, 0.999)) / 2
+    ordered = np.sort(np.moveaxis(draws, axis, -1))  # vectorised, so faster than np.quantile
+    last = ordered.shape[-1] - 1
+    return ordered[..., round(tail * last)], ordered[..., round((1 - tail) * last)]
+
+
+def spread_out(total: int, most: int) -> Array:
+    """Up to `most` evenly spaced positions among `total`."""
+    return np.linspace(0, total - 1, min(total, most)).round().astype(int)

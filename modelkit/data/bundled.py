@@ -1,0 +1,98 @@
+"""The series that ship with the package."""
+
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from modelkit.data.catalogue import CATALOGUE
+from modelkit.data.periods import span_label, within
+from modelkit.data.transforms import UNITS, average, transform
+from modelkit.errors import InputError, choice
+
+FOLDER = Path(__file__).parent / "bundle"
+
+
+def load(
+    series_id: str,
+    units: str = "lin",
+    start: Any = None,
+    end: Any = None,
+    *,
+    frequency: str | None = None,
+) -> pd.Series:
+    """A bundled series on a PeriodIndex, with NaN at gaps.
+
+    It is averaged to `frequency`, then transformed to `units`, then cut to the window, so growth
+    in the window's first period is there.
+    """
+    source = CATALOGUE[choice("The series", series_id, CATALOGUE)]
+    frequency = choice("frequency", frequency or source.frequency, ("M", "Q", "Y"))
+    recipe = (series_id, choice("units", units, UNITS), frequency)
+    whole = _prepared(*recipe)
+    series = whole[within(whole.index, start, end)].copy()
+    if series.empty:
+        covered = span_label(whole.index[0], whole.index[-1])
+        raise InputError(f"{series_id} covers {covered}: choose a window that overlaps it.")
+    series.attrs = {"bundled": recipe}
+    return series
+
+
+@cache
+def _prepared(series_id: str, units: str, frequency: str) -> pd.Series:
+    first, *others = (_read(name) for name in _files(series_id))
+    series = transform(average(first - sum(others), frequency), units).rename(series_id)
+    return series.loc[series.first_valid_index() : series.last_valid_index()]
+
+
+def _files(series_id: str) -> tuple[str, ...]:
+    return CATALOGUE[series_id].difference_of or (series_id,)
+
+
+def _read(name: str) -> pd.Series:
+    values = pd.read_csv(FOLDER / f"{name}.csv", index_col="date", parse_dates=True)["value"]
+    return values.to_period(CATALOGUE[name].frequency)
+
+
+@cache
+def recessions() -> pd.DataFrame:
+    """US business cycles as dated by the NBER: a row each, with the months `peak` and `trough`."""
+    dates = pd.read_csv(FOLDER / "NBER.csv").dropna()
+    return pd.DataFrame({column: pd.PeriodIndex(dates[column], freq="M") for column in dates})
+
+
+class Fingerprint(NamedTuple):
+    digest: str
+    public: bool
+
+
+def fingerprint(y: pd.Series, x: pd.DataFrame | None = None) -> Fingerprint:
+    """What identifies a series and its predictors in a cache key, and whether all are bundled."""
+    parts = [_identify(y, y.attrs.get("bundled"))]
+    if x is not None:
+        parts += [_identify(x[name], x.attrs.get("columns", {}).get(name)) for name in x]
+    digests, public = zip(*parts, strict=True)
+    return Fingerprint(sha256("".join(digests).encode()).hexdigest(), all(public))
+
+
+def _identify(series: pd.Series, recipe: Any) -> tuple[str, bool]:
+    """Bundled data are named by file, transform, window and gaps, because transformed floats
+    differ in their last digit between platforms. pandas carries `attrs` through arithmetic, so a
+    claim to be bundled is checked against the values."""
+    values = series.to_numpy()
+    observed = ~np.isnan(values)
+    digest = sha256(f"{series.index.freqstr} {series.index[0]}".encode() + observed.tobytes())
+    public = isinstance(recipe, tuple) and np.array_equal(
+        _prepared(*recipe).reindex(series.index).to_numpy()[observed], values[observed]
+    )
+    digest.update(f"{recipe}{_file_hash(recipe[0])}".encode() if public else values[observed].data)
+    return digest.hexdigest(), public
+
+
+@cache
+def _file_hash(series_id: str) -> str:
+    text = "".join((FOLDER / f"{name}.csv").read_text("utf-8") for name in _files(series_id))
+    return sha256(text.encode()).hexdigest()

@@ -1,0 +1,45 @@
+"""What modelkit raises, and the checks on single settings that every family shares."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Data or settings that can't be used. The message is one sentence that says what to change."""
+
+
+class TrendError(InputError):
+    """A series that needs a transform before a regime model can say anything about it."""
+
+
+class ConvergenceWarning(UserWarning):
+    """The sampler gave up, so the draws don't describe the posterior."""
+
+
+def number(name: str, value: object, low: float, high: float) -> float:
+    """`value` as a float, so that 5 and 5.0 are one setting with one cache key."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+    return float(value)
+
+
+def whole(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+    return int(value)
+
+
+def choice(name: str, value: object, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"{name} must be one of {', '.join(options)}, not {value!r}.")
+    return value
+
+
+def names(name: str, value: object, most: int) -> tuple[str, ...]:
+    """`value` as a tuple of distinct strings. One string counts as a list of one."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise InputError(f"{name} must be a list of names, not {value!r}.")
+    if len(set(items)) > most:
+        raise InputError(f"{name} can hold at most {most} names, and has {len(set(items))}.")
+    return tuple(dict.fromkeys(items))

@@ -1,0 +1,131 @@
+"""Finished work, kept in memory and on disk under a hash of everything that went into it."""
+
+import os
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from cachetools import LRUCache
+from platformdirs import user_cache_path
+
+from modelkit.arrays import Array
+from modelkit.inference.progress import Progress, silent
+
+type Entry = Mapping[str, Array]
+
+PACKAGE = Path(__file__).parent.parent
+SHIPPED = PACKAGE / "shipped"
+MEMORY_BYTES = 64 * 2**20
+DISK_BYTES = 256 * 2**20
+
+
+class Task[Result](ABC):
+    """A piece of work that can be cached, or sent to another process."""
+
+    @property
+    @abstractmethod
+    def key(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def public(self) -> bool:
+        """Whether it uses bundled data only. Nothing else is written to disk."""
+
+    @abstractmethod
+    def compute(self, progress: Progress) -> Entry: ...
+
+    @abstractmethod
+    def result(self, entry: Entry) -> Result: ...
+
+    def entry(self, progress: Progress = silent) -> Entry:
+        if (entry := get(self.key)) is None:
+            entry = self.compute(progress)
+            remember(self.key, entry)
+            if self.public:
+                with suppress(OSError):  # a full or read-only disk costs only the next refit
+                    write(folder(), self.key, entry)
+                    _trim(folder())
+        return entry
+
+    def run(self, progress: Progress = silent) -> Result:
+        return self.result(self.entry(progress))
+
+
+def make_key(family: str, *parts: object) -> str:
+    """A hash of `parts` and of the code that fits `family`, so no edit is served an old trace."""
+    return sha256(repr((_code_hash(family), parts)).encode()).hexdigest()[:32]
+
+
+@cache
+def _code_hash(family: str) -> str:
+    patterns = ("arrays.py", "data/*.py", "filters/*.py", "inference/*.py", f"{family}/*.py")
+    files = [file for pattern in patterns for file in sorted(PACKAGE.glob(pattern))]
+    return sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
+
+
+def _size(entry: Entry) -> int:
+    return sum(array.nbytes for array in entry.values())
+
+
+_memory: LRUCache[str, Entry] = LRUCache(MEMORY_BYTES, getsizeof=_size)
+_memory_lock = Lock()
+
+
+def folder() -> Path:
+    return Path(os.environ.get("MODELKIT_CACHE_DIR") or user_cache_path("modelkit")) / "traces"
+
+
+def get(key: str) -> Entry | None:
+    with _memory_lock:
+        entry = _memory.get(key)
+    if entry is None and (entry := _read(SHIPPED, key) or _read(folder(), key)):
+        remember(key, entry)
+        with suppress(OSError):
+            os.utime(folder() / f"{key}.npz")
+    return entry
+
+
+def remember(key: str, entry: Entry) -> None:
+    for array in entry.values():
+        array.flags.writeable = False  # every caller is handed these same arrays
+    if _size(entry) <= _memory.maxsize:
+        with _memory_lock:
+            _memory[key] = entry
+
+
+def _read(directory: Path, key: str) -> Entry | None:
+    try:
+        with (directory / f"{key}.npz").open("rb") as file, np.load(file) as archive:
+            entry = dict(archive)
+        return entry if entry.pop("contents").tolist() == [key, *entry] else None
+    except Exception:  # absent, or damaged in any of the ways that zip and NumPy can report
+        return None
+
+
+def write(directory: Path, key: str, entry: Entry) -> None:
+    """Readers, in any process, see the whole file or none of it."""
+    directory.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
+        draft = Path(scratch) / f"{key}.npz"
+        np.savez_compressed(draft, allow_pickle=False, contents=[key, *entry], **entry)
+        draft.replace(directory / draft.name)
+
+
+def _trim(directory: Path) -> None:
+    """Delete the least recently used files that are over the limit."""
+    files = sorted(((file.stat(), file) for file in directory.glob("*.npz")), key=_newest_first)
+    used = 0
+    for status, file in files:
+        used += status.st_size
+        if used > DISK_BYTES:
+            file.unlink(missing_ok=True)
+
+
+def _newest_first(item: tuple[os.stat_result, Path]) -> int:
+    return -item[0].st_mtime_ns

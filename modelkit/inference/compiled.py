@@ -1,0 +1,85 @@
+"""A target as a PyMC model, compiled once per structure and reused for any data and priors."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import astuple
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import nutpie
+import pymc as pm
+import pytensor
+
+from modelkit.arrays import Array
+from modelkit.inference import kernels
+from modelkit.inference.progress import Progress
+from modelkit.inference.target import Target, unflatten
+
+_compiled: dict[Hashable, Any] = {}
+_compiling = Lock()  # PyTensor's configuration and caches are global
+
+
+def pymc_model(target: Target) -> pm.Model:
+    """Every number that a user can change is `pm.Data`, so changing it needs no new graph."""
+    with pm.Model(check_bounds=False) as model:
+        data = _data(target)
+        packed = pm.Data("settings", data["settings"], shape=data["settings"].shape)
+        settings = (packed[i] for i in range(len(data["settings"])))
+        variables = [
+            type(prior)(*(next(settings) for _ in astuple(prior))).to_pymc(pm, name)
+            for prior, name in zip(target.flat_priors, _names(target), strict=True)
+        ]
+        constants = {name: next(settings) for name in target.constants}
+        series = {name: pm.Data(name, data[name], shape=(None,)) for name in target.series}
+        parameters = target.derive(unflatten(variables, target.priors), constants)
+        pm.Potential("likelihood", target.log_likelihood(parameters, series | constants))
+    return model
+
+
+def _names(target: Target) -> Iterator[str]:
+    for name, priors in target.priors.items():
+        yield from (f"{name}_{i}" for i in range(len(priors))) if isinstance(priors, list) else [name]
+
+
+def _data(target: Target) -> dict[str, Array]:
+    settings = [value for prior in target.flat_priors for value in astuple(prior)]
+    settings += target.constants.values()
+    return {"settings": np.array(settings, dtype=float), **target.series}
+
+
+class Density:
+    """The log posterior density of a target's points, Jacobian and constants included."""
+
+    def __init__(self, target: Target, progress: Progress) -> None:
+        key = (target.structure, tuple(type(prior) for prior in target.flat_priors))
+        if key not in _compiled:
+            waiting = "Compiling the model (once for each kind of model)"
+            progress(0, waiting)
+            while not _compiling.acquire(timeout=0.1):
+                progress(0, waiting)
+            try:
+                if key not in _compiled:
+                    _compiled[key] = _compile(target)
+            finally:
+                _compiling.release()
+        used = {variable.name for variable in _compiled[key].shared_var_keys}
+        data = {name: value for name, value in _data(target).items() if name in used}
+        self.target = target
+        self.model = _compiled[key].with_data(**data)
+        self._addresses = (self.model.compiled_logp_func.address, self.model.user_data.ctypes.data)
+
+    def evaluate(self, points: Array) -> tuple[Array, Array]:
+        """The log density at each point, -inf where it isn't defined, and its gradient."""
+        return kernels.evaluate(*self._addresses, np.array(points, dtype=float, order="C"))
+
+    def climb(self, starts: Array) -> tuple[Array, Array, Array]:
+        """From each start: the local maximum, its log density, and whether it was reached."""
+        starts = np.array(starts, dtype=float, order="C")
+        return kernels.climb(*self._addresses, starts, self.target.spread)
+
+
+def _compile(target: Target) -> Any:
+    # nutpie names the Numba backend for the density itself. The flag spares compiling PyMC's
+    # initial-point functions, which go unused.
+    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+        return nutpie.compile_pymc_model(pymc_model(target), var_names=[])

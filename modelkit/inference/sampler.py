@@ -1,0 +1,109 @@
+"""Sampling a posterior that may have several modes, and trying harder when that falls short."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from modelkit.arrays import Array
+from modelkit.inference import pooling, regions
+from modelkit.inference.compiled import Density
+from modelkit.inference.nuts import Draws, Effort, run_chains
+from modelkit.inference.peaks import Peak, add_peaks, find_peaks
+from modelkit.inference.posterior import CHAINS, MAX_UNSAMPLED, Posterior
+from modelkit.inference.progress import Progress
+from modelkit.inference.target import Target
+
+MAX_ATTEMPTS = 5
+MAX_TOP_UPS = 3
+MAX_LENGTH = 9000  # to which chains grow by themselves
+
+
+def sample(target: Target, draws: int, seed: int, progress: Progress) -> Posterior:
+    """CHAINS x `draws` draws from `target`. Check `converged` on the result."""
+    rng = np.random.default_rng(seed)
+    density = Density(target, progress)
+    peaks = find_peaks(density, rng, progress)
+    effort = Effort(warm_up=300, length=draws, target_accept=0.8)
+    runs: list[Draws] = []
+    for attempt in range(1, MAX_ATTEMPTS + 1):
+        report = progress if attempt == 1 else _retrying(progress, attempt)
+        posterior = _attempt(density, peaks, runs, effort, draws, rng, report)
+        if posterior.converged or attempt == MAX_ATTEMPTS:
+            break
+        # The chains may have come upon a hill that the search missed.
+        peaks = add_peaks(density, peaks, rng.choice(posterior.points, 24), report)
+        # A near miss needs only more of the same. Otherwise the chains so far are suspect.
+        if attempt > 1 or posterior.diverged:
+            effort, runs = _harder(effort, posterior), []
+    return replace(posterior, attempts=attempt)
+
+
+def _retrying(progress: Progress, attempt: int) -> Progress:
+    return lambda share, activity: progress(share, f"{activity} with more care (try {attempt})")
+
+
+def _harder(effort: Effort, failed: Posterior) -> Effort:
+    """Divergences call for smaller steps. Anything else calls for longer chains as well."""
+    accept = 1 - (1 - effort.target_accept) / (4 if failed.diverged else 2)
+    only_divergences = failed.diverged and failed.mixed
+    longer = max(effort.length, min(3 * effort.length, MAX_LENGTH))
+    return Effort(effort.warm_up + 200, effort.length if only_divergences else longer, accept)
+
+
+def _attempt(
+    density: Density,
+    peaks: list[Peak],
+    runs: list[Draws],
+    effort: Effort,
+    length: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Posterior:
+    """Add chains on every peak to `runs`, weigh the regions, and top up any that are short."""
+    shares = softmax([peak.log_mass for peak in peaks])
+    chains = np.maximum(pooling.apportion(shares, CHAINS), shares > 0.01)
+    if len(peaks) > 1:  # some to spare, since no split of the chains will match the weights
+        effort = replace(effort, length=effort.length * 11 // 10)
+    for _ in range(1 + MAX_TOP_UPS):
+        starts = [_start(density, peaks[i], rng) for i in np.repeat(range(len(peaks)), chains)]
+        runs.append(run_chains(density, np.array(starts), effort, rng, progress))
+        progress(1, "Weighing the modes")
+        layout, draws, region = regions.divide(peaks, density.target.symmetries, Draws.join(runs))
+        log_masses = regions.log_masses(density, layout, draws, region, rng)
+        weights = softmax(np.nan_to_num(log_masses))
+        kept, unsampled = pooling.select(region, weights, length)
+        if unsampled <= MAX_UNSAMPLED:
+            break
+        wanted = weights * CHAINS * length - np.bincount(region, minlength=len(peaks))
+        worth_a_chain = wanted >= min(wanted.max(), MAX_UNSAMPLED * length)
+        chains = np.ceil(wanted.clip(1) / effort.length).astype(int) * worth_a_chain
+
+    values = density.target.table(draws.points[kept.ravel()]).reshape(*kept.shape, -1)
+    ess_bulk, r_hat = pooling.diagnose(values, region[kept])
+    kept = pooling.interleave(kept, region, rng).ravel()
+    mode = regions.modes(layout, draws, region)[region[kept]]
+    rank = np.argsort(np.argsort(-np.bincount(mode), kind="stable"))
+    return Posterior(
+        points=_rounded(draws.points[kept]),
+        mode=rank[mode].astype(np.int8),
+        diverging=draws.diverging[kept],
+        ess_bulk=ess_bulk,
+        r_hat=r_hat,
+        log_evidence=float(logsumexp(log_masses)),
+        unsampled=unsampled,
+        attempts=1,
+    )
+
+
+def _start(density: Density, peak: Peak, rng: np.random.Generator) -> Array:
+    """A point on the side of a peak, so that chains on one hill start apart."""
+    points = np.vstack([peak.blob.draw(8, rng), peak.blob.centre])
+    plausible = density.evaluate(points)[0] > peak.log_density - 3 * len(peak.blob.centre)
+    return points[plausible.argmax()]
+
+
+def _rounded(points: Array) -> Array:
+    """To about a millionth of a posterior sd, which halves a compressed cache entry."""
+    unit = 2.0 ** np.floor(np.log2(points.std(axis=0).clip(1e-200)) - 19)
+    return np.round(points / unit) * unit

@@ -1,0 +1,108 @@
+"""Recession probabilities from a growth series alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from modelkit.arrays import Maths
+from modelkit.data.periods import periods_per_year
+from modelkit.errors import number
+from modelkit.filters.markov import independent
+from modelkit.filters.steps import Matrix
+from modelkit.inference.distributions import Beta, Gamma, PositiveNormal
+from modelkit.inference.target import Priors, Values
+from modelkit.regime.emissions import Emission, StudentT
+from modelkit.regime.model import Data, Dimensions, Model, floored, robust_sd, two_states
+
+
+@dataclass(frozen=True)
+class BusinessCycle(Model):
+    """Two independent chains: recession or expansion, and calm or volatile.
+
+        y[t] = growth[phase, volatility] + sigma[volatility] e[t]
+
+    Growth centres below zero in a recession and above zero in an expansion. The second chain takes
+    up changes such as the Great Moderation, which the first would otherwise be spent on.
+
+    The errors have a Student-t tail on each side, and the heavier one points away from the other
+    phase. With equal tails, the deeper a fall, the *less* it would say about the phase, since
+    either phase could call it an outlier.
+
+    Beta(sticky, leave) is the prior on a recession going on for another quarter, whatever the
+    data's frequency. Expansions are expected to last `expansion_ratio` times as long.
+    """
+
+    expansion_ratio: float = 5
+
+    meanings = {
+        "recession": "Growth in a recession",
+        "expansion": "Growth in an expansion",
+        "sigma": "Shock scale",
+        "nu": "Degrees of freedom",
+        "p": "Chance of staying",
+        "p_volatility": "Chance of staying",
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set(expansion_ratio=number("expansion_ratio", self.expansion_ratio, 1, 50))
+
+    @property
+    def title(self) -> str:
+        return "Business cycle"
+
+    @property
+    def regime_of_state(self) -> Sequence[int]:
+        return (0, 0, 1, 1)
+
+    def priors(self, y: pd.Series, columns: pd.DataFrame) -> Priors:
+        scale = robust_sd(y)
+        recession_quarters = (self.sticky + self.leave) / self.leave
+
+        def lasting(quarters: float, leave: float) -> Beta:
+            """The prior whose mean chance of staying gives spells of this length."""
+            periods = quarters * periods_per_year(y.index) / 4
+            return Beta(max(leave * (periods - 1), 0.5), leave)
+
+        return {
+            "recession": [PositiveNormal(0.5 * scale, 0.7 * scale)] * 2,  # its size
+            "expansion": [PositiveNormal(max(float(y.median()), 0), 0.7 * scale)] * 2,
+            "sigma": [PositiveNormal(0, 1.4 * scale), Gamma(2.8, 2.8)],  # calm; volatile/calm - 1
+            "nu": [Gamma(2, 0.5), Gamma(2, 0.1)],  # outward - 2; inward - outward
+            "p": [
+                lasting(recession_quarters, self.leave),
+                lasting(recession_quarters * self.expansion_ratio, self.leave),
+            ],
+            "p_volatility": [lasting(34, 1.5)] * 2,
+        }
+
+    def derive(self, drawn: Values, data: Data) -> Values:
+        calm, outward = floored(drawn["sigma"][0], data), 2 + drawn["nu"][0]
+        return drawn | {
+            "recession": [-size for size in drawn["recession"]],
+            "sigma": [calm, calm * (1 + drawn["sigma"][1])],
+            "nu": [outward, outward + drawn["nu"][1]],
+        }
+
+    def emissions(self, q: Values, data: Data) -> list[Emission]:
+        outward, inward = q["nu"]
+        errors = {"recession": StudentT(outward, inward), "expansion": StudentT(inward, outward)}
+        return [
+            Emission(q[phase][volatility], q["sigma"][volatility], errors[phase])
+            for phase in ("recession", "expansion")
+            for volatility in (0, 1)
+        ]
+
+    def transition(self, q: Values, data: Data, xp: Maths) -> Matrix:
+        return independent(two_states(q["p"]), two_states(q["p_volatility"]))
+
+    def name_regimes(self, q: Values, data: Data) -> tuple[Callable[[Values], Values], Sequence[str]]:
+        return dict, ("recession", "expansion")
+
+    def dimensions(self, regimes: Sequence[str]) -> Dimensions:
+        by_volatility = ("recession", "expansion", "sigma", "p_volatility")
+        return dict.fromkeys(by_volatility, ("volatility", ("calm", "volatile"))) | {
+            "nu": ("tail", ("outward tail", "inward tail")),
+            "p": ("regime", regimes),
+        }

@@ -1,0 +1,49 @@
+"""From parameter draws to what is kept about the hidden regimes."""
+
+import numpy as np
+
+from modelkit.arrays import Array, interval, spread_out
+from modelkit.filters import hmm
+from modelkit.inference.posterior import Posterior
+from modelkit.inference.progress import Progress
+from modelkit.inference.target import unflatten
+from modelkit.regime.sample import Sample
+
+KINDS = ("predicted", "filtered", "smoothed")
+
+
+def representative(posterior: Posterior, most: int) -> Array:
+    """Positions of up to `most` draws, with each mode in its exact proportion."""
+    return np.argsort(posterior.mode, kind="stable")[spread_out(len(posterior.mode), most)]
+
+
+def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -> dict[str, Array]:
+    """Run the filter and smoother at some of the draws.
+
+    predicted, filtered, smoothed   (3, T, regimes): posterior mean, and 90% band
+    by_mode                         (modes, T, regimes): mean smoothed probabilities in each mode
+    path                            (T,): the likeliest regimes at the heaviest mode's medians
+    used, last                      the draws used, and (K, used) their states at the last score
+    """
+    dates = len(sample.y)
+    # Enough draws for an error of about 0.01, fewer on long series, whose posteriors are tight.
+    used = representative(posterior, int(np.clip(400_000 // dates, 300, max(len(posterior.mode) // 2, 1000))))
+    beliefs: dict[str, list[Array]] = {kind: [] for kind in KINDS}
+    last = []
+    for batch in np.array_split(used, -(-len(used) * dates // 1_000_000)):
+        progress(1, "Working out the regime probabilities")
+        result = hmm.smooth(*sample.arrays(sample.target.parameters(posterior.points[batch])))
+        last.append(result.filtered[np.flatnonzero(sample.scored)[-1]].copy())
+        for kind, parts in beliefs.items():
+            parts.append(sample.by_regime(getattr(result, kind)).astype(np.float32))
+
+    estimates = {"used": used, "last": np.hstack(last).astype(np.float32)}
+    for kind, parts in beliefs.items():
+        draws = np.concatenate(parts, axis=-1)
+        estimates[kind] = np.stack([draws.mean(axis=-1, dtype=float), *interval(draws, axis=-1)])
+    mode = posterior.mode[used]
+    estimates["by_mode"] = np.stack([draws[..., mode == m].mean(axis=-1) for m in np.unique(mode)])
+
+    medians = np.median(sample.target.table(posterior.points[posterior.mode == 0]), axis=0)
+    states = hmm.most_likely_paths(*sample.arrays(unflatten(medians[:, None], sample.target.priors)))
+    return estimates | {"path": np.array(sample.model.regime_of_state, np.int8)[states[:, 0]]}

@@ -1,0 +1,138 @@
+"""What a regime model must say about itself.
+
+Its equations are written once, on Terms. With `xp = pytensor.tensor` they are the graph that is
+sampled. With NumPy they give probabilities, forecasts and simulations for all draws at once.
+
+    q      the parameters, by name. A list has an entry per regime or state.
+    data   the model's `columns`, with a value per date, and its `constants`
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from modelkit.arrays import Maths, Term
+from modelkit.errors import number
+from modelkit.filters.markov import stationary
+from modelkit.filters.steps import Matrix, Vector
+from modelkit.inference.target import Priors, Values
+from modelkit.regime.emissions import Emission
+
+type Data = Mapping[str, Term]
+type Dimensions = Mapping[str, tuple[str, Sequence[str]]]
+
+SHAPE_RANGE = (0.5, 200.0)
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """The chance of staying in a regime has the prior Beta(sticky, leave)."""
+
+    sticky: float = 5
+    leave: float = 2
+
+    meanings: ClassVar[Mapping[str, str]]
+    symmetric: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        self._set(
+            sticky=number("sticky", self.sticky, *SHAPE_RANGE),
+            leave=number("leave", self.leave, *SHAPE_RANGE),
+        )
+
+    def _set(self, **checked: object) -> None:
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def title(self) -> str:
+        return type(self).__name__
+
+    @property
+    def structure(self) -> Hashable:
+        """Equal for models that can share a compiled graph."""
+        return type(self).__name__
+
+    @property
+    def regime_of_state(self) -> Sequence[int]:
+        return (0, 1)
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The columns of `x` that the model reads."""
+        return ()
+
+    def columns(self, y: pd.Series, x: pd.DataFrame) -> dict[str, pd.Series]:
+        """What the equations need beside y. A date where any is missing isn't scored. Past
+        values of y must be called lag1, lag2, ..."""
+        return {}
+
+    def constants(self, y: pd.Series, columns: pd.DataFrame) -> dict[str, float]:
+        return {"sd_floor": sd_floor(y)}
+
+    @abstractmethod
+    def priors(self, y: pd.Series, columns: pd.DataFrame) -> Priors: ...
+
+    @abstractmethod
+    def derive(self, drawn: Values, data: Data) -> Values:
+        """The parameters `q`, from the quantities that the priors are placed on."""
+
+    @abstractmethod
+    def emissions(self, q: Values, data: Data) -> list[Emission]: ...
+
+    @abstractmethod
+    def transition(self, q: Values, data: Data, xp: Maths) -> Matrix: ...
+
+    def initial(self, q: Values, first_transition: Matrix) -> Vector:
+        """P(state) in the period before the first."""
+        return stationary(first_transition)
+
+    def relabellings(self) -> tuple[Callable[[Values], Values], ...]:
+        return ()
+
+    @abstractmethod
+    def name_regimes(self, q: Values, data: Data) -> tuple[Callable[[Values], Values], Sequence[str]]:
+        """From posterior draws: how to relabel them, and what to call the regimes after that."""
+
+    @abstractmethod
+    def dimensions(self, regimes: Sequence[str]) -> Dimensions: ...
+
+    def describe(self) -> Mapping[str, str]:
+        return self.meanings
+
+
+def two_states(stay: Vector) -> Matrix:
+    return [[stay[0], 1 - stay[0]], [1 - stay[1], stay[1]]]
+
+
+def swapping(*names: str) -> Callable[[Values], Values]:
+    return lambda q: q | {name: q[name][::-1] for name in names}
+
+
+def floored(sd: Term, data: Data) -> Term:
+    return (sd * sd + data["sd_floor"] ** 2) ** 0.5
+
+
+def sd_floor(y: pd.Series) -> float:
+    """The least sd that rounded data can show. Zero unless some value occurs three times.
+
+    A regime could otherwise shrink onto a repeated value, such as "no change", and win an infinite
+    likelihood. With this floor no recorded value has a probability above one.
+    """
+    values = y.dropna().to_numpy()
+    unit = 1e-7 * (values.std() or 1)  # differences of rounded data carry float noise
+    levels, counts = np.unique(np.round((values - values[0]) / unit), return_counts=True)
+    if counts.max() < 3 or len(levels) < 2:
+        return 0.0
+    step = np.sort(np.abs(levels - levels[counts.argmax()]))[1] * unit
+    return float(step / np.sqrt(2 * np.pi))
+
+
+def robust_sd(y: pd.Series) -> float:
+    """The sd that the quartiles imply, which a pandemic doesn't move. Sparse series have equal
+    quartiles, so it is kept to a tenth of the ordinary sd at least."""
+    return float(max((y.quantile(0.75) - y.quantile(0.25)) / 1.349, y.std() / 10))

@@ -1,0 +1,89 @@
+"""Forecasts and posterior predictive checks."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modelkit.arrays import NUMPY, Array, interval
+from modelkit.data.frames import future_frame
+from modelkit.errors import whole
+from modelkit.inference.fitted import MAX_HORIZON, Forecast
+from modelkit.inference.target import Values
+from modelkit.regime.sample import Sample, stack_transition
+from modelkit.regime.simulation import run_forward
+
+PATHS = 8000
+
+
+@dataclass(frozen=True)
+class Outlook(Forecast):
+    regimes: Array  # (horizon, regimes, draws): P(regime | y, parameters)
+
+
+def look_ahead(sample: Sample, points: Array, last: Array, horizon: int, x: Any, seed: int) -> Outlook:
+    """Carry each draw on from `last`, its state at the last scored date. Any gap after that date
+    is simulated too, since the forecast may need it as a lag."""
+    horizon = whole("The horizon", horizon, 1, MAX_HORIZON)
+    future = future_frame(x, sample.x, horizon)
+    y = sample.y.reindex(sample.y.index.append(future.index))
+    extended = replace(sample, y=y, x=pd.concat([sample.x.ffill(), future]))
+    after = slice(np.flatnonzero(sample.scored)[-1] + 1, None)
+    columns = extended.columns.iloc[after].fillna(0)
+    data = {str(name): c.to_numpy()[:, None] for name, c in columns.items()} | sample.constants
+
+    count = min(PATHS, 4_000_000 // len(columns)) // len(points) * len(points) or len(points)
+    each = np.arange(count) % len(points)
+    q = sample.target.parameters(points[each])
+    rng = np.random.default_rng(seed)
+    paths = run_forward(sample.model, q, data, last[:, each], y.to_numpy()[after], rng)
+
+    moves = sample.model.transition(sample.target.parameters(points), data, NUMPY)
+    beliefs = [last / last.sum(axis=0, dtype=float)]
+    for transition in stack_transition(moves, len(columns), len(points)):
+        beliefs.append(np.einsum("id,ijd->jd", beliefs[-1], transition))
+    return Outlook(
+        future.index,
+        paths.expected[-horizon:].mean(axis=1),
+        paths.values[-horizon:],
+        sample.by_regime(np.array(beliefs[-horizon:])),
+    )
+
+
+def replicate(sample: Sample, q: Values, seed: int) -> pd.DataFrame:
+    known = sample.y.mask(sample.scored).to_numpy()
+    start = sample.arrays(q)[2]
+    paths = run_forward(sample.model, q, sample.data, start, known, np.random.default_rng(seed))
+    return pd.DataFrame(np.where(sample.scored[:, None], paths.values, np.nan), sample.y.index)
+
+
+def check(observed: pd.Series, replicated: pd.DataFrame) -> pd.DataFrame:
+    """A row per feature: `observed`, the replicates' `lower`, `median` and `upper`, and
+    `share_below`, the share of them under the observed value. Near 0 or 1 is a misfit."""
+    values = np.column_stack([observed, replicated])
+    centred = values - np.nanmean(values, axis=0)
+
+    def autocorrelation(series: Array) -> Array:
+        series = series - np.nanmean(series, axis=0)
+        return np.nansum(series[1:] * series[:-1], axis=0) / np.nansum(series**2, axis=0)
+
+    features = {
+        "Mean": np.nanmean(values, axis=0),
+        "Standard deviation": np.nanstd(values, axis=0),
+        "Lowest value": np.nanmin(values, axis=0),
+        "Highest value": np.nanmax(values, axis=0),
+        "Autocorrelation": autocorrelation(values),
+        "Autocorrelation of size": autocorrelation(np.abs(centred)),
+    }
+    table = np.array(list(features.values()))
+    seen, simulated = table[:, 0], table[:, 1:]
+    lower, upper = interval(simulated, axis=1)
+    columns = {
+        "observed": seen,
+        "lower": lower,
+        "median": np.median(simulated, axis=1),
+        "upper": upper,
+        "share_below": (simulated < seen[:, None]).mean(axis=1),
+    }
+    return pd.DataFrame(columns, list(features))

@@ -1,0 +1,112 @@
+"""Asking for a fit."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modelkit import data
+from modelkit.errors import ConvergenceWarning, InputError, TrendError, whole
+from modelkit.inference.cache import Entry, Task, make_key
+from modelkit.inference.posterior import DEFAULT_DRAWS, DRAWS_RANGE, Posterior
+from modelkit.inference.progress import Progress, silent
+from modelkit.regime.estimates import estimate_regimes
+from modelkit.regime.model import Model
+from modelkit.regime.momentum import Momentum
+from modelkit.regime.result import Fit
+from modelkit.regime.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Request(Task[Fit]):
+    """Everything that decides a fit."""
+
+    sample: Sample
+    seed: int
+    draws: int
+
+    @classmethod
+    def of(
+        cls,
+        y: Any,
+        model: Model,
+        x: Any = None,
+        *,
+        seed: int = 1,
+        draws: int = DEFAULT_DRAWS,
+        allow_trend: bool = False,
+    ) -> "Request":
+        sample = Sample.of(y, model, x).checked()
+        if not allow_trend and data.trends(sample.y):
+            raise TrendError(
+                "The series trends, so its regimes would be just early and late: fit its change "
+                'or percent change (units="pch"), or pass allow_trend=True.'
+            )
+        return cls(sample, whole("seed", seed, 0, 2**63 - 1), whole("draws", draws, *DRAWS_RANGE))
+
+    @cached_property
+    def _fingerprint(self) -> data.Fingerprint:
+        return data.fingerprint(self.sample.y, self.sample.x)
+
+    @cached_property
+    def key(self) -> str:
+        parts = (self._fingerprint.digest, self.sample.scored.tobytes(), self.sample.model)
+        return make_key("regime", *parts, self.seed, self.draws)
+
+    @property
+    def public(self) -> bool:
+        return self._fingerprint.public
+
+    def posterior(self, progress: Progress) -> tuple[Posterior, list[str]]:
+        """Draws with the regimes in their final order, and the regimes' names."""
+        from modelkit.inference.sampler import sample
+
+        target = self.sample.target
+        posterior = sample(target, self.draws, self.seed, progress)
+        q = target.parameters(posterior.points)
+        relabel, names = self.sample.model.name_regimes(q, target.constants)
+        return posterior.permuted(target.permutation(relabel)), list(names)
+
+    def compute(self, progress: Progress) -> Entry:
+        posterior, names = self.posterior(progress)
+        estimates = estimate_regimes(self.sample, posterior, progress)
+        return posterior.to_arrays() | estimates | {"regimes": np.array(names)}
+
+    def result(self, entry: Entry) -> Fit:
+        return Fit(self.sample, self.seed, entry)
+
+    @classmethod
+    def behind(cls, fit: Any) -> "Request":
+        if not isinstance(fit, Fit):
+            raise InputError("Pass the result of regime.fit, not a model or a series.")
+        return cls(fit.sample, fit.seed, fit.draws_per_chain)
+
+
+def fit(
+    y: Any,
+    model: Model = Momentum(),  # noqa: B008 (frozen)
+    x: Any = None,
+    *,
+    seed: int = 1,
+    draws: int = DEFAULT_DRAWS,
+    allow_trend: bool = False,
+    progress: Progress = silent,
+) -> Fit:
+    """The posterior of `model` given the dated series `y`, from the cache if it is there.
+
+    `x` holds the predictors and drivers that the model names. There are four chains of `draws`
+    each. If they can't be made to converge, a ConvergenceWarning says why.
+    """
+    result = Request.of(y, model, x, seed=seed, draws=draws, allow_trend=allow_trend).run(progress)
+    if not result.converged:
+        warnings.warn(result.verdict, ConvergenceWarning, stacklevel=2)
+    return result
+
+
+def pymc_model(y: Any, model: Model, x: Any = None) -> Any:
+    """The `pm.Model` that `fit` samples, to inspect or to sample in your own way."""
+    from modelkit.inference import compiled
+
+    return compiled.pymc_model(Sample.of(y, model, x).checked().target)

@@ -1,0 +1,138 @@
+"""A model with its data: checked, aligned by date, and ready for the equations."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modelkit.arrays import NUMPY, Array, Maths, Term
+from modelkit.data.frames import as_frame
+from modelkit.data.series import as_series
+from modelkit.errors import InputError
+from modelkit.filters.steps import Matrix, Vector
+from modelkit.inference.target import Target, Values, flatten
+from modelkit.regime.model import Data, Model
+
+MIN_OBSERVATIONS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`y` runs from its first value, and `x` from one period before that.
+
+    A date is *scored* if its value and everything its equation needs are there, and it is among
+    `only` when that is given. Other dates add nothing to the likelihood, but the chain still
+    moves through them, and their values still serve as lags.
+    """
+
+    model: Model
+    y: pd.Series
+    x: pd.DataFrame
+    only: pd.PeriodIndex | None = None
+
+    @classmethod
+    def of(cls, y: Any, model: Model, x: Any = None) -> "Sample":
+        if not isinstance(model, Model):
+            raise InputError("The model must be regime.Momentum(), BusinessCycle() or Switching().")
+        y = as_series(y)
+        y = y.loc[y.first_valid_index() :]
+        return cls(model, y, as_frame(x, model.needs, y.index.insert(0, y.index[0] - 1)))
+
+    def checked(self) -> "Sample":
+        """This sample, if there is enough in it to estimate from."""
+        count = int(self.scored.sum())
+        if count < MIN_OBSERVATIONS:
+            raise InputError(
+                f"A regime model needs at least {MIN_OBSERVATIONS} usable observations and there "
+                f"are {count}: use a longer window."
+            )
+        values = self.y[self.scored]
+        if not values.std() > 1e-10 * values.abs().max():
+            raise InputError("The series is constant, so it has no regimes to find: choose another.")
+        if (self.columns[self.scored].drop(columns="first", errors="ignore").nunique() < 2).any():
+            raise InputError("A predictor or lag is constant over these dates: leave it out.")
+        return self
+
+    @cached_property
+    def columns(self) -> pd.DataFrame:
+        return pd.DataFrame(self.model.columns(self.y, self.x)).reindex(self.y.index)
+
+    @cached_property
+    def scored(self) -> Array:
+        usable = self.y.notna().to_numpy() & self.columns.notna().all(axis=1).to_numpy()
+        return usable if self.only is None else usable & self.y.index.isin(self.only)
+
+    @cached_property
+    def constants(self) -> dict[str, float]:
+        return self.model.constants(self.y, self.columns)
+
+    @cached_property
+    def series(self) -> dict[str, Array]:
+        """Finite vectors for the equations. What fills a gap is masked out by `scored`, but for
+        the drivers before the first scored date: they hold still, so the start is stationary."""
+        table = self.columns.assign(y=self.y, scored=self.scored.astype(float))
+        table.iloc[: self.scored.argmax(), : self.columns.shape[1]] = np.nan
+        filled = table.bfill().ffill().fillna(0)
+        return {str(name): column.to_numpy(dtype=float) for name, column in filled.items()}
+
+    @cached_property
+    def target(self) -> Target:
+        return Target(
+            structure=self.model.structure,
+            priors=self.model.priors(self.y, self.columns),
+            series=self.series,
+            constants=self.constants,
+            derive=self.model.derive,
+            log_likelihood=self._graph,
+            relabellings=self.model.relabellings(),
+            symmetric=self.model.symmetric,
+        )
+
+    def _graph(self, q: Values, data: Data) -> Term:
+        import pytensor.tensor as pt
+
+        from modelkit.filters import scan
+
+        return scan.log_likelihood(*self._chain(q, data, pt, rank=1))
+
+    def _chain(self, q: Values, data: Data, xp: Maths, rank: int) -> tuple[Vector, Matrix, Vector]:
+        """The hidden Markov model. A term with `rank` axes has time as its first."""
+        log_likelihoods = [
+            data["scored"] * emission.log_density(data["y"], xp)
+            for emission in self.model.emissions(q, data)
+        ]
+        transition = self.model.transition(q, data, xp)
+        first = [[p[0] if getattr(p, "ndim", 0) == rank else p for p in row] for row in transition]
+        return log_likelihoods, transition, self.model.initial(q, first)
+
+    @property
+    def data(self) -> Data:
+        """The series as columns, to broadcast against parameters that have an axis of draws."""
+        return {name: values[:, None] for name, values in self.series.items()} | self.constants
+
+    def arrays(self, q: Values) -> tuple[Array, Array, Array]:
+        """The arguments of `filters.hmm`, for parameters that are each an array of draws."""
+        log_likelihoods, transition, initial = self._chain(q, self.data, NUMPY, rank=2)
+        dates, draws = log_likelihoods[0].shape
+        start = np.stack([np.broadcast_to(share, draws) for share in initial])
+        return np.stack(log_likelihoods, axis=1), stack_transition(transition, dates, draws), start
+
+    def typical_transition(self, q: Values) -> Array:
+        """(K, K, draws), with any drivers at their means."""
+        means = {name: column.mean() for name, column in self.columns.items()}
+        transition = self.model.transition(q, means | self.constants, NUMPY)
+        return stack_transition(transition, 1, len(flatten(q)[0]))[0]
+
+    def by_regime(self, by_state: Array) -> Array:
+        """Add up the states, on axis 1, that make each regime."""
+        regime = np.array(self.model.regime_of_state)
+        return np.stack([by_state[:, regime == k].sum(axis=1) for k in np.unique(regime)], axis=1)
+
+
+def stack_transition(transition: Matrix, dates: int, draws: int) -> Array:
+    """(dates, K, K, draws), without copying a matrix that is the same at every date."""
+    entries = np.broadcast_arrays(np.empty((1, draws)), *(p for row in transition for p in row))[1:]
+    shape = (len(transition), len(transition), draws)
+    return np.broadcast_to(np.stack(entries, axis=1).reshape(-1, *shape), (dates, *shape))

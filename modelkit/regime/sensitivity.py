@@ -1,0 +1,76 @@
+"""How much the regime probabilities owe to the stickiness prior."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from modelkit.arrays import Array
+from modelkit.errors import choice
+from modelkit.inference.cache import Entry, Task, make_key
+from modelkit.inference.progress import Progress, part, silent
+from modelkit.regime.estimates import KINDS
+from modelkit.regime.request import Request
+from modelkit.regime.result import Fit
+
+STICKINESS = (1, 2, 5, 10, 20, 50, 100)
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity(Task[dict[str, pd.DataFrame]]):
+    """A refit at each of STICKINESS. Reweighting one fit would be quicker, but fails just where
+    it matters: when another prior favours a mode that this fit has hardly visited."""
+
+    request: Request
+
+    @cached_property
+    def refits(self) -> list[Request]:
+        sample = self.request.sample
+        models = (replace(sample.model, sticky=sticky) for sticky in STICKINESS)
+        return [replace(self.request, sample=replace(sample, model=model)) for model in models]
+
+    @cached_property
+    def key(self) -> str:
+        # Only exchangeable regimes take their order from the fit at the user's own stickiness.
+        named_by = self.request if self.request.sample.model.symmetric else self.refits[0]
+        return make_key("regime", "sensitivity", named_by.key)
+
+    @property
+    def public(self) -> bool:
+        return self.request.public
+
+    def compute(self, progress: Progress) -> Entry:
+        fits = [
+            refit.run(part(progress, i, len(STICKINESS), f"Stickiness {STICKINESS[i]}"))
+            for i, refit in enumerate(self.refits)
+        ]
+        reference = self.request.run(progress) if self.request.sample.model.symmetric else fits[0]
+        tables = np.array([_aligned(fit, reference) for fit in fits], dtype=np.float32)
+        return {"probabilities": tables, "regimes": np.array(reference.regimes)}
+
+    def result(self, entry: Entry) -> dict[str, pd.DataFrame]:
+        names = ("sticky", "regime")
+        columns = pd.MultiIndex.from_product([STICKINESS, entry["regimes"].tolist()], names=names)
+        return {
+            kind: pd.DataFrame(np.hstack(tables), self.request.sample.y.index, columns, dtype=float)
+            for kind, tables in zip(KINDS, entry["probabilities"].swapaxes(0, 1), strict=True)
+        }
+
+
+def _aligned(fit: Fit, reference: Fit) -> Array:
+    """(kinds, dates, regimes), with exchangeable regimes in the order closest to `reference`."""
+    tables = np.array([fit.probabilities(kind) for kind in KINDS])
+    if fit.model.symmetric:
+        options = (tables[..., list(order)] for order in permutations(range(len(fit.regimes))))
+        target = reference.probabilities("smoothed").to_numpy()
+        tables = min(options, key=lambda option: np.abs(option[-1] - target).sum())
+    return tables if fit.converged else np.full_like(tables, np.nan)
+
+
+def sensitivity(fit: Fit, kind: str = "smoothed", progress: Progress = silent) -> pd.DataFrame:
+    """Dates x (sticky, regime): `fit.probabilities(kind)` as it would be for each stickiness from
+    1 to 100. NaN where that fit didn't converge."""
+    choice("kind", kind, KINDS)
+    return Sensitivity(Request.behind(fit)).run(progress)[kind]
