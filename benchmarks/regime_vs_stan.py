@@ -27,7 +27,14 @@ SEEDS = range(1, 8)
 
 
 def series() -> dict[str, pd.Series]:
-    truth = {"alpha": [0.1, 0], "rho": 0.9, "p": [0.8, 0.9], "sigma": [0.8, 0.3], "x0": 0.5, "y0": 0}
+    truth = {
+        "alpha": [0.1, 0],
+        "rho": 0.9,
+        "p": [0.8, 0.9],
+        "sigma": [0.8, 0.3],
+        "x0": 0.5,
+        "y0": 0,
+    }
     return {
         "GDP 2010Q1-2019Q3": data.load("GDPC1", "pch", "2010Q1", "2019Q3"),
         "GDP 2010Q1-2026Q2": data.load("GDPC1", "pch", "2010Q1", "2026Q2"),
@@ -53,7 +60,9 @@ def run_stan(program: Path, y: pd.Series, seed: int) -> tuple[float, float]:
     """CPU seconds and the smallest bulk ESS. Where Stan's chains settle in different modes, its
     pooled ESS is near zero, so it is credited with the sum over chains if that is more."""
     (program.parent / "y.json").write_text(json.dumps({"T": len(y), "y": list(y), "sticky": 5}))
-    command = f"sample num_chains=4 data file=y.json random seed={seed} output file=out.csv refresh=0"
+    command = (
+        f"sample num_chains=4 data file=y.json random seed={seed} output file=out.csv refresh=0"
+    )
     before = child_cpu()
     subprocess.run([program, *command.split()], cwd=program.parent, check=True, capture_output=True)
     seconds = child_cpu() - before

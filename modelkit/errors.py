@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Data or settings that can't be used. The message is one sentence that says what to change."""
 
 
+class AmbiguityError(InputError):
+    """A file that reads in more than one way, so someone must say which is meant."""
+
+
 class TrendError(InputError):
     """A series that needs a transform before a regime model can say anything about it."""
 

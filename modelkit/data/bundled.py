@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from modelkit.data.catalogue import CATALOGUE
-from modelkit.data.periods import span_label, within
-from modelkit.data.transforms import UNITS, average, transform
-from modelkit.errors import InputError, choice
+from modelkit.data.periods import PER_YEAR
+from modelkit.data.transforms import UNITS, prepare, window
+from modelkit.errors import choice
 
 FOLDER = Path(__file__).parent / "bundle"
 
@@ -24,19 +24,11 @@ def load(
     *,
     frequency: str | None = None,
 ) -> pd.Series:
-    """A bundled series on a PeriodIndex, with NaN at gaps.
-
-    It is averaged to `frequency`, then transformed to `units`, then cut to the window, so growth
-    in the window's first period is there.
-    """
+    """A bundled series on a PeriodIndex, with NaN at gaps. The arguments are those of `prepare`."""
     source = CATALOGUE[choice("The series", series_id, CATALOGUE)]
-    frequency = choice("frequency", frequency or source.frequency, ("M", "Q", "Y"))
+    frequency = choice("frequency", frequency or source.frequency, PER_YEAR)
     recipe = (series_id, choice("units", units, UNITS), frequency)
-    whole = _prepared(*recipe)
-    series = whole[within(whole.index, start, end)].copy()
-    if series.empty:
-        covered = span_label(whole.index[0], whole.index[-1])
-        raise InputError(f"{series_id} covers {covered}: choose a window that overlaps it.")
+    series = window(_prepared(*recipe), start, end).copy()
     series.attrs = {"bundled": recipe}
     return series
 
@@ -44,8 +36,7 @@ def load(
 @cache
 def _prepared(series_id: str, units: str, frequency: str) -> pd.Series:
     first, *others = (_read(name) for name in _files(series_id))
-    series = transform(average(first - sum(others), frequency), units).rename(series_id)
-    return series.loc[series.first_valid_index() : series.last_valid_index()]
+    return prepare((first - sum(others)).rename(series_id), units, frequency=frequency)
 
 
 def _files(series_id: str) -> tuple[str, ...]:

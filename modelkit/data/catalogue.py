@@ -14,6 +14,8 @@ class Source:
     usual_units: str = "pch"
     # For a series that is one bundled file less another, their names.
     difference_of: tuple[str, ...] = ()
+    american: bool = True
+    on_fred: bool = True  # under the same id
 
 
 BEA = "US Bureau of Economic Analysis"
@@ -29,6 +31,7 @@ CATALOGUE = {
         f"{BEA}, as used by Hamilton (1989)",
         "1980s",
         "lin",
+        on_fred=False,
     ),
     "INDPRO": Source("US industrial production", "index, 2017 = 100", "M", FED, "August 2026"),
     "PAYEMS": Source("US nonfarm payrolls", "thousands of jobs", "M", BLS, "August 2026"),
@@ -61,9 +64,23 @@ CATALOGUE = {
         "pc1",
     ),
     "AirPassengers": Source(
-        "Airline passengers", "thousands", "M", "Box and Jenkins, series G", "fixed", "pc1"
+        "Airline passengers",
+        "thousands",
+        "M",
+        "Box and Jenkins, series G",
+        "fixed",
+        "pc1",
+        american=False,
+        on_fred=False,
     ),
     "Nile": Source(
-        "Flow of the Nile at Aswan", "100 million m³ a year", "Y", "Cobb (1978)", "fixed", "lin"
+        "Flow of the Nile at Aswan",
+        "100 million m³ a year",
+        "Y",
+        "Cobb (1978)",
+        "fixed",
+        "lin",
+        american=False,
+        on_fred=False,
     ),
 }

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from modelkit.errors import InputError
 
-PER_YEAR = {"Y": 1, "Q": 4, "M": 12, "W": 52, "B": 260, "D": 365}
-NOUNS = {"Y": "year", "Q": "quarter", "M": "month", "W": "week", "B": "day", "D": "day"}
+PER_YEAR = {"Y": 1, "Q": 4, "M": 12, "W": 52, "D": 365}
+NOUNS = {"Y": "year", "Q": "quarter", "M": "month", "W": "week", "D": "day"}
+FORMATS = {"Y": "%Y", "Q": "%F Q%q", "M": "%b %Y"}
 
 
 def frequency_of(dated: pd.PeriodIndex | pd.Period) -> str:
@@ -18,6 +20,21 @@ def frequency_of(dated: pd.PeriodIndex | pd.Period) -> str:
             "or days."
         )
     return code
+
+
+def frequency_from(days: pd.PeriodIndex) -> str:
+    """The frequency of daily dates, from their usual spacing. Gaps only lengthen some steps, and a
+    stray date shortens a few, so the lower quartile is taken as usual."""
+    steps = np.diff(np.unique(days.asi8))
+    usual = np.percentile(steps, 25, method="lower") if len(steps) else 0
+    spacings = {"D": (1, 3), "W": (6, 8), "M": (27, 33), "Q": (87, 95), "Y": (360, 370)}
+    for frequency, (low, high) in spacings.items():
+        if low <= usual <= high:
+            return frequency
+    raise InputError(
+        f"The dates are {usual} days apart, which isn't daily, weekly, monthly, quarterly or "
+        "yearly: say which frequency they stand for."
+    )
 
 
 def periods_per_year(index: pd.PeriodIndex) -> int:
@@ -31,8 +48,11 @@ def noun(index: pd.PeriodIndex) -> str:
 
 def label(period: pd.Period) -> str:
     """2020 Q2, Apr 2020, 2020 or 2020-04-15."""
-    formats = {"Y": "%Y", "Q": "%F Q%q", "M": "%b %Y"}
-    return str(period.strftime(formats.get(frequency_of(period), "%Y-%m-%d")))
+    return str(period.strftime(FORMATS.get(frequency_of(period), "%Y-%m-%d")))
+
+
+def labels(index: pd.PeriodIndex) -> Any:
+    return index.strftime(FORMATS.get(frequency_of(index), "%Y-%m-%d")).to_numpy()
 
 
 def span_label(first: pd.Period, last: pd.Period) -> str:

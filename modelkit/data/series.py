@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modelkit.data.periods import PER_YEAR, frequency_of, label, within
+from modelkit.data.periods import frequency_from, frequency_of, label, within
 from modelkit.errors import InputError
 
-MAX_PERIODS = 20_000
+MAX_PERIODS = 20_000  # in a fit
+MAX_SPAN = 300_000
 
 
 def as_series(values: Any, name: str = "The series") -> pd.Series:
@@ -26,16 +27,13 @@ def as_series(values: Any, name: str = "The series") -> pd.Series:
         raise InputError(f"{name} is empty.")
     if values.index.hasnans:
         raise InputError(f"{name} has a row with no date: remove it.")
-    index = _as_periods(values.index, name)
+    index = _as_periods(values.index)
     if index.has_duplicates:
         twice = label(index[index.duplicated()][0])
         raise InputError(f"{name} has more than one value for {twice}: keep one of them.")
     length = index.asi8.max() - index.asi8.min() + 1
-    if length > MAX_PERIODS:
-        raise InputError(
-            f"{name} spans {length:,} periods and the limit is {MAX_PERIODS:,}: use a shorter "
-            "window or a lower frequency."
-        )
+    if length > MAX_SPAN:
+        raise InputError(f"{name} spans {length:,} periods: check for a mistyped year.")
     try:
         numbers = values.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError):
@@ -49,18 +47,24 @@ def as_series(values: Any, name: str = "The series") -> pd.Series:
     return series
 
 
-def _as_periods(index: pd.PeriodIndex | pd.DatetimeIndex, name: str) -> pd.PeriodIndex:
-    """Timestamps are read as the longest period that gives each date one of its own, provided
-    that neighbouring periods are the rule."""
-    if isinstance(index, pd.PeriodIndex):
-        frequency_of(index)
-        return index
-    dates = index.tz_localize(None)
-    for frequency in (code for code in PER_YEAR if code != "B"):
-        steps = np.diff(np.sort(dates.unique().to_period(frequency).asi8))
-        if len(steps) and steps.min() == 1 and np.median(steps) == 1:
-            return dates.to_period(frequency)
-    raise InputError(f"{name} has dates with no regular frequency: put it on a PeriodIndex.")
+def _as_periods(index: pd.PeriodIndex | pd.DatetimeIndex) -> pd.PeriodIndex:
+    if isinstance(index, pd.DatetimeIndex):
+        days = index.tz_localize(None).to_period("D")
+        index = days.asfreq(frequency_from(days))
+    frequency_of(index)
+    return index
+
+
+def to_fit(values: Any) -> pd.Series:
+    """`as_series` from the first value on, if it is short enough for a model."""
+    series = as_series(values)
+    series = series.loc[series.first_valid_index() :]
+    if len(series) > MAX_PERIODS:
+        raise InputError(
+            f"The series has {len(series):,} periods and a fit takes up to {MAX_PERIODS:,}: use a "
+            "shorter window or a lower frequency."
+        )
+    return series
 
 
 def leave_out(series: pd.Series, start: Any, end: Any) -> pd.Series:

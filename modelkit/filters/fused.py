@@ -75,7 +75,9 @@ def _loop_source(op: Scan, steps: Sequence[Apply]) -> str:
 
     def listed(variables: Sequence[Term]) -> str:
         return ", ".join(
-            repr(float(v.data)) if isinstance(v, Constant) else names.setdefault(v, f"x{len(names)}")
+            repr(float(v.data))
+            if isinstance(v, Constant)
+            else names.setdefault(v, f"x{len(names)}")
             for v in variables
         )
 

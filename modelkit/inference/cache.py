@@ -3,7 +3,7 @@
 import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 
 from modelkit.arrays import Array
 from modelkit.inference.progress import Progress, silent
+from modelkit.inference.target import Target
 
 type Entry = Mapping[str, Array]
 
@@ -36,6 +37,28 @@ class Task[Result](ABC):
     @abstractmethod
     def public(self) -> bool:
         """Whether it uses bundled data only. Nothing else is written to disk."""
+
+    @property
+    @abstractmethod
+    def seconds(self) -> float:
+        """A rough guess at the CPU time, compiling aside, so that short jobs can go first."""
+
+    @property
+    def targets(self) -> Sequence[Target]:
+        """The posteriors that it samples, as far as they differ in structure."""
+        return ()
+
+    @property
+    def structures(self) -> set[Hashable]:
+        return {target.structure for target in self.targets}
+
+    def compile(self, progress: Progress) -> None:
+        from modelkit.inference.compiled import Density
+
+        for target in self.targets:
+            Density(target, progress).climb(
+                target.prior_points(np.full((1, len(target.spread)), 0.5))
+            )
 
     @abstractmethod
     def compute(self, progress: Progress) -> Entry: ...
@@ -70,7 +93,7 @@ def _code_hash(family: str) -> str:
 
 
 def _size(entry: Entry) -> int:
-    return sum(array.nbytes for array in entry.values())
+    return 1000 + sum(array.nbytes for array in entry.values())
 
 
 _memory: LRUCache[str, Entry] = LRUCache(MEMORY_BYTES, getsizeof=_size)

@@ -38,7 +38,9 @@ def pymc_model(target: Target) -> pm.Model:
 
 def _names(target: Target) -> Iterator[str]:
     for name, priors in target.priors.items():
-        yield from (f"{name}_{i}" for i in range(len(priors))) if isinstance(priors, list) else [name]
+        yield from (
+            (f"{name}_{i}" for i in range(len(priors))) if isinstance(priors, list) else [name]
+        )
 
 
 def _data(target: Target) -> dict[str, Array]:

@@ -133,5 +133,12 @@ class BayesianFit(ABC):
             "diverging": (axes, by_chain(self.posterior.diverging)),
             "mode": (axes, by_chain(self.posterior.mode)),
         }
-        groups = {"posterior": xr.Dataset(parameters), "sample_stats": xr.Dataset(statistics, coords)}
+        groups = {
+            "posterior": xr.Dataset(parameters),
+            "sample_stats": xr.Dataset(statistics, coords),
+        }
         return xr.DataTree.from_dict(groups)
+
+    def to_netcdf(self) -> bytes:
+        """The trace as a file that `arviz.from_netcdf` opens."""
+        return bytes(self.trace.to_netcdf(engine="h5netcdf"))

@@ -45,7 +45,10 @@ def diagnose(values: Array, region: Array) -> tuple[Array, Array]:
     varies = np.ptp(values, axis=(1, 2)) > 0  # a constant means that the chains never moved
     ess, r_hat = np.zeros(len(values)), np.full(len(values), np.inf)
     if varies.any():
-        ess[varies], r_hat[varies] = array_stats.ess(values[varies]), array_stats.rhat(values[varies])
+        ess[varies], r_hat[varies] = (
+            array_stats.ess(values[varies]),
+            array_stats.rhat(values[varies]),
+        )
     return ess, r_hat
 
 

@@ -44,7 +44,9 @@ class Regions:
         return np.take_along_axis(points, np.array(self.symmetries)[symmetry], axis=1), region
 
 
-def divide(peaks: list[Peak], symmetries: list[Array], draws: Draws) -> tuple[Regions, Draws, Array]:
+def divide(
+    peaks: list[Peak], symmetries: list[Array], draws: Draws
+) -> tuple[Regions, Draws, Array]:
     """Regions shaped to fit the draws, the draws folded, and the region of each."""
     regions = Regions([peak.blob for peak in peaks], symmetries)
     some = draws.points[spread_out(len(draws.points), 4000)]

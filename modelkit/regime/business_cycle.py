@@ -66,7 +66,7 @@ class BusinessCycle(Model):
             return Beta(max(leave * (periods - 1), 0.5), leave)
 
         return {
-            "recession": [PositiveNormal(0.5 * scale, 0.7 * scale)] * 2,  # its size
+            "recession": PositiveNormal(0.5 * scale, 0.7 * scale),  # its size
             "expansion": [PositiveNormal(max(float(y.median()), 0), 0.7 * scale)] * 2,
             "sigma": [PositiveNormal(0, 1.4 * scale), Gamma(2.8, 2.8)],  # calm; volatile/calm - 1
             "nu": [Gamma(2, 0.5), Gamma(2, 0.1)],  # outward - 2; inward - outward
@@ -80,28 +80,29 @@ class BusinessCycle(Model):
     def derive(self, drawn: Values, data: Data) -> Values:
         calm, outward = floored(drawn["sigma"][0], data), 2 + drawn["nu"][0]
         return drawn | {
-            "recession": [-size for size in drawn["recession"]],
+            "recession": -drawn["recession"],
             "sigma": [calm, calm * (1 + drawn["sigma"][1])],
             "nu": [outward, outward + drawn["nu"][1]],
         }
 
     def emissions(self, q: Values, data: Data) -> list[Emission]:
         outward, inward = q["nu"]
-        errors = {"recession": StudentT(outward, inward), "expansion": StudentT(inward, outward)}
+        falling, rising = StudentT(outward, inward), StudentT(inward, outward)
         return [
-            Emission(q[phase][volatility], q["sigma"][volatility], errors[phase])
-            for phase in ("recession", "expansion")
-            for volatility in (0, 1)
+            *(Emission(q["recession"], sigma, falling) for sigma in q["sigma"]),
+            *(Emission(q["expansion"][v], sigma, rising) for v, sigma in enumerate(q["sigma"])),
         ]
 
     def transition(self, q: Values, data: Data, xp: Maths) -> Matrix:
         return independent(two_states(q["p"]), two_states(q["p_volatility"]))
 
-    def name_regimes(self, q: Values, data: Data) -> tuple[Callable[[Values], Values], Sequence[str]]:
+    def name_regimes(
+        self, q: Values, data: Data
+    ) -> tuple[Callable[[Values], Values], Sequence[str]]:
         return dict, ("recession", "expansion")
 
     def dimensions(self, regimes: Sequence[str]) -> Dimensions:
-        by_volatility = ("recession", "expansion", "sigma", "p_volatility")
+        by_volatility = ("expansion", "sigma", "p_volatility")
         return dict.fromkeys(by_volatility, ("volatility", ("calm", "volatile"))) | {
             "nu": ("tail", ("outward tail", "inward tail")),
             "p": ("regime", regimes),

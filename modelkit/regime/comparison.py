@@ -11,6 +11,7 @@ from scipy.special import softmax
 from modelkit.errors import InputError
 from modelkit.inference.cache import Entry, Task, make_key
 from modelkit.inference.progress import Progress, part, silent
+from modelkit.inference.target import Target
 from modelkit.regime.request import Request
 from modelkit.regime.result import Fit
 from modelkit.regime.sample import MIN_OBSERVATIONS
@@ -28,8 +29,12 @@ class Comparison(Task[pd.DataFrame]):
             raise InputError("A comparison needs at least two fits.")
         same_calendar = len({y.index.freqstr for y in scored}) == 1
         dates = reduce(pd.Index.intersection, (y.index for y in scored))
-        if not same_calendar or not all(np.allclose(y[dates], scored[0][dates], 1e-9, 0) for y in scored):
-            raise InputError("These fits are of different series or units, so they can't be ranked.")
+        if not same_calendar or not all(
+            np.allclose(y[dates], scored[0][dates], 1e-9, 0) for y in scored
+        ):
+            raise InputError(
+                "These fits are of different series or units, so they can't be ranked."
+            )
         if len(dates) < 2 * MIN_OBSERVATIONS:
             raise InputError(
                 f"These fits have {len(dates)} observations in common and a comparison needs "
@@ -50,6 +55,14 @@ class Comparison(Task[pd.DataFrame]):
     @property
     def public(self) -> bool:
         return all(request.public for request in self.requests.values())
+
+    @property
+    def seconds(self) -> float:
+        return 2 * sum(request.seconds for request in self.requests.values())
+
+    @property
+    def targets(self) -> list[Target]:
+        return [request.sample.target for request in self.requests.values()]
 
     def compute(self, progress: Progress) -> Entry:
         """p(later | earlier) = p(all) / p(earlier) is the product of the one-step predictive

@@ -27,7 +27,9 @@ def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -
     """
     dates = len(sample.y)
     # Enough draws for an error of about 0.01, fewer on long series, whose posteriors are tight.
-    used = representative(posterior, int(np.clip(400_000 // dates, 300, max(len(posterior.mode) // 2, 1000))))
+    used = representative(
+        posterior, int(np.clip(400_000 // dates, 300, max(len(posterior.mode) // 2, 1000)))
+    )
     beliefs: dict[str, list[Array]] = {kind: [] for kind in KINDS}
     last = []
     for batch in np.array_split(used, -(-len(used) * dates // 1_000_000)):
@@ -45,5 +47,7 @@ def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -
     estimates["by_mode"] = np.stack([draws[..., mode == m].mean(axis=-1) for m in np.unique(mode)])
 
     medians = np.median(sample.target.table(posterior.points[posterior.mode == 0]), axis=0)
-    states = hmm.most_likely_paths(*sample.arrays(unflatten(medians[:, None], sample.target.priors)))
+    states = hmm.most_likely_paths(
+        *sample.arrays(unflatten(medians[:, None], sample.target.priors))
+    )
     return estimates | {"path": np.array(sample.model.regime_of_state, np.int8)[states[:, 0]]}

@@ -95,7 +95,9 @@ class Model(ABC):
         return ()
 
     @abstractmethod
-    def name_regimes(self, q: Values, data: Data) -> tuple[Callable[[Values], Values], Sequence[str]]:
+    def name_regimes(
+        self, q: Values, data: Data
+    ) -> tuple[Callable[[Values], Values], Sequence[str]]:
         """From posterior draws: how to relabel them, and what to call the regimes after that."""
 
     @abstractmethod
@@ -107,10 +109,6 @@ class Model(ABC):
 
 def two_states(stay: Vector) -> Matrix:
     return [[stay[0], 1 - stay[0]], [1 - stay[1], stay[1]]]
-
-
-def swapping(*names: str) -> Callable[[Values], Values]:
-    return lambda q: q | {name: q[name][::-1] for name in names}
 
 
 def floored(sd: Term, data: Data) -> Term:

@@ -11,7 +11,7 @@ from modelkit.filters.steps import Matrix, Vector
 from modelkit.inference.distributions import Beta, HalfCauchy, Normal, PositiveNormal
 from modelkit.inference.target import Priors, Values
 from modelkit.regime.emissions import Emission
-from modelkit.regime.model import Data, Dimensions, Model, floored, swapping, two_states
+from modelkit.regime.model import Data, Dimensions, Model, floored, two_states
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,17 @@ class Momentum(Model):
         return [q["x0"], 1 - q["x0"]]
 
     def relabellings(self) -> tuple[Callable[[Values], Values], ...]:
-        return (swapping("p", "sigma"),)
+        return (_trade_places,)
 
-    def name_regimes(self, q: Values, data: Data) -> tuple[Callable[[Values], Values], Sequence[str]]:
+    def name_regimes(
+        self, q: Values, data: Data
+    ) -> tuple[Callable[[Values], Values], Sequence[str]]:
         return dict, ("random walk", "momentum")
 
     def dimensions(self, regimes: Sequence[str]) -> Dimensions:
         return dict.fromkeys(("alpha", "p", "sigma"), ("regime", regimes))
+
+
+def _trade_places(q: Values) -> Values:
+    """Each regime takes over the other's volatility and persistence."""
+    return q | {"p": q["p"][::-1], "sigma": q["sigma"][::-1]}

@@ -22,7 +22,9 @@ class Outlook(Forecast):
     regimes: Array  # (horizon, regimes, draws): P(regime | y, parameters)
 
 
-def look_ahead(sample: Sample, points: Array, last: Array, horizon: int, x: Any, seed: int) -> Outlook:
+def look_ahead(
+    sample: Sample, points: Array, last: Array, horizon: int, x: Any, seed: int
+) -> Outlook:
     """Carry each draw on from `last`, its state at the last scored date. Any gap after that date
     is simulated too, since the forecast may need it as a lag."""
     horizon = whole("The horizon", horizon, 1, MAX_HORIZON)

@@ -12,6 +12,7 @@ from modelkit.errors import ConvergenceWarning, InputError, TrendError, whole
 from modelkit.inference.cache import Entry, Task, make_key
 from modelkit.inference.posterior import DEFAULT_DRAWS, DRAWS_RANGE, Posterior
 from modelkit.inference.progress import Progress, silent
+from modelkit.inference.target import Target
 from modelkit.regime.estimates import estimate_regimes
 from modelkit.regime.model import Model
 from modelkit.regime.momentum import Momentum
@@ -58,6 +59,15 @@ class Request(Task[Fit]):
     @property
     def public(self) -> bool:
         return self._fingerprint.public
+
+    @property
+    def seconds(self) -> float:
+        states = len(self.sample.model.regime_of_state)
+        return (0.3 + 3e-4 * len(self.sample.y) * states**2.5 / 2) * self.draws / DEFAULT_DRAWS
+
+    @property
+    def targets(self) -> list[Target]:
+        return [self.sample.target]
 
     def posterior(self, progress: Progress) -> tuple[Posterior, list[str]]:
         """Draws with the regimes in their final order, and the regimes' names."""

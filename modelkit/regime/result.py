@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,13 @@ class Fit(BayesianFit):
         _, lower, upper = self._entry[choice("kind", kind, KINDS)]
         return self._by_date(lower), self._by_date(upper)
 
+    def matching(self, truth: pd.Series) -> list[str]:
+        """The names of the regimes that stand best for a simulated series' regimes 0, 1, ..."""
+        chances = self.probabilities().to_numpy()
+        dates, known = np.arange(len(chances)), truth.to_numpy(dtype=int)
+        orders = map(np.array, permutations(range(len(self.regimes))))
+        return [self.regimes[k] for k in max(orders, key=lambda o: chances[dates, o[known]].sum())]
+
     def most_likely_path(self) -> pd.Series:
         """The likeliest whole sequence of regimes, at the heaviest mode's median parameters."""
         return pd.Series(np.array(self.regimes)[self._entry["path"]], self.y.index, name="regime")
@@ -100,7 +108,9 @@ class Fit(BayesianFit):
     def outlook(self, horizon: int, x: Any = None) -> prediction.Outlook:
         """Simulated futures. Predictors that `x` leaves out are held at their last values."""
         points = self.posterior.points[self._entry["used"]]
-        return prediction.look_ahead(self.sample, points, self._entry["last"], horizon, x, self.seed)
+        return prediction.look_ahead(
+            self.sample, points, self._entry["last"], horizon, x, self.seed
+        )
 
     def forecast(self, horizon: int, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         """A row per date: `mean`, `lower` and `upper` of y, mixing regimes and parameters."""

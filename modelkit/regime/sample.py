@@ -9,7 +9,7 @@ import pandas as pd
 
 from modelkit.arrays import NUMPY, Array, Maths, Term
 from modelkit.data.frames import as_frame
-from modelkit.data.series import as_series
+from modelkit.data.series import to_fit
 from modelkit.errors import InputError
 from modelkit.filters.steps import Matrix, Vector
 from modelkit.inference.target import Target, Values, flatten
@@ -36,8 +36,7 @@ class Sample:
     def of(cls, y: Any, model: Model, x: Any = None) -> "Sample":
         if not isinstance(model, Model):
             raise InputError("The model must be regime.Momentum(), BusinessCycle() or Switching().")
-        y = as_series(y)
-        y = y.loc[y.first_valid_index() :]
+        y = to_fit(y)
         return cls(model, y, as_frame(x, model.needs, y.index.insert(0, y.index[0] - 1)))
 
     def checked(self) -> "Sample":
@@ -50,7 +49,9 @@ class Sample:
             )
         values = self.y[self.scored]
         if not values.std() > 1e-10 * values.abs().max():
-            raise InputError("The series is constant, so it has no regimes to find: choose another.")
+            raise InputError(
+                "The series is constant, so it has no regimes to find: choose another."
+            )
         if (self.columns[self.scored].drop(columns="first", errors="ignore").nunique() < 2).any():
             raise InputError("A predictor or lag is constant over these dates: leave it out.")
         return self

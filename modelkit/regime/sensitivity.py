@@ -11,6 +11,7 @@ from modelkit.arrays import Array
 from modelkit.errors import choice
 from modelkit.inference.cache import Entry, Task, make_key
 from modelkit.inference.progress import Progress, part, silent
+from modelkit.inference.target import Target
 from modelkit.regime.estimates import KINDS
 from modelkit.regime.request import Request
 from modelkit.regime.result import Fit
@@ -40,6 +41,14 @@ class Sensitivity(Task[dict[str, pd.DataFrame]]):
     @property
     def public(self) -> bool:
         return self.request.public
+
+    @property
+    def seconds(self) -> float:
+        return len(STICKINESS) * self.request.seconds
+
+    @property
+    def targets(self) -> list[Target]:
+        return self.request.targets
 
     def compute(self, progress: Progress) -> Entry:
         fits = [

@@ -30,7 +30,10 @@ def tell(fit: BayesianFit, accounts: Sequence[tuple[float, pd.DataFrame]]) -> li
         by_mode = fit.draws[inside].groupby(fit.posterior.mode[inside])
         name = (by_mode.median().std() / by_mode.std().mean()).idxmax()
         medians = by_mode.median()[name]
-        texts = [f"{t}; {fit.labels[name].lower()} is near {m:.2g}" for t, m in zip(texts, medians, strict=True)]
+        texts = [
+            f"{t}; {fit.labels[name].lower()} is near {m:.2g}"
+            for t, m in zip(texts, medians, strict=True)
+        ]
     return [Story(p, text, smoothed) for (p, smoothed), text in zip(accounts, texts, strict=True)]
 
 

@@ -1,0 +1,5 @@
+"""Results in, figures out. A figure shows itself in a notebook, and `.altair()` makes it editable."""
+
+from modelkit.charts.figure import Figure
+
+__all__ = ["Figure"]

@@ -1,0 +1,102 @@
+"""Finding the column that holds time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from modelkit.arrays import spread_out
+from modelkit.data.files.cells import Cell, Grid
+from modelkit.data.files.dates import Stamp, parse_date, parse_part
+from modelkit.data.files.numbers import digits_of
+
+SEARCHED = 60  # columns, from the left
+
+
+@dataclass(frozen=True)
+class Axis:
+    columns: tuple[int, ...]
+    stamps: Sequence[Stamp | None]  # one for each row
+
+    @cached_property
+    def merit(self) -> float:
+        """The more distinct dates the better. Any rising amounts could pass for serial numbers,
+        so those are the last resort."""
+        distinct = set(filter(None, self.stamps))
+        return len(distinct) * (1e-9 if all(s.kind == "serial" for s in distinct) else 1)
+
+
+def find_axis(grid: Grid) -> Axis | None:
+    """Of equally good columns, the leftmost."""
+    axes = (axis for axis in _candidates(grid) if len(set(filter(None, axis.stamps))) > 1)
+    return max(axes, key=lambda axis: axis.merit, default=None)
+
+
+def _candidates(grid: Grid) -> Iterator[Axis]:
+    width = len(grid[0]) if grid else 0
+    probes = [grid[i] for i in spread_out(len(grid), 200)]
+    for j in range(min(width, SEARCHED)):
+        if not any(parse_date(row[j]) for row in probes):
+            continue
+        cells = [row[j] for row in grid]
+        known = {cell: parse_date(cell) for cell in set(cells)}
+        stamps = [known[cell] for cell in cells]
+        numeric = [isinstance(cell, float) or bool(digits_of(cell)) for cell in cells]
+        bare = [stamp for stamp, number in zip(stamps, numeric, strict=True) if number]
+        if 2 * len(bare) > sum(map(bool, stamps)) and not _counts_time(bare):
+            stamps = [None if number else s for s, number in zip(stamps, numeric, strict=True)]
+        yield Axis((j,), stamps)
+        if any(stamp and stamp.kind == "Y" for stamp in stamps):
+            yield from (_with_parts(grid, j, stamps, k) for k in (j + 1, j - 1) if 0 <= k < width)
+
+
+def _counts_time(stamps: Sequence[Stamp | None]) -> bool:
+    """Whether a column of numbers moves as a calendar does, and so isn't just amounts."""
+    dated = list(filter(None, stamps))
+    if len(dated) < 0.9 * len(stamps) - 1 or len({stamp.kind for stamp in dated}) != 1:
+        return False
+    years = np.unique([stamp.year for stamp in dated])
+    if dated[0].kind != "serial":
+        return bool(len(years) == 1 or np.mean(np.diff(years) == 1) > 0.7)
+    steps = np.diff(np.unique([stamp.day for stamp in dated]))
+    usual = ((1, 4), (7, 7), (28, 33), (89, 94), (363, 368))
+    return len(steps) > 1 and any(np.mean((steps >= a) & (steps <= b)) > 0.9 for a, b in usual)
+
+
+def _with_parts(grid: Grid, j: int, years: Sequence[Stamp | None], k: int) -> Axis:
+    """Years in column j and their months or quarters in column k, with perhaps days after them.
+    A year that is written once, as over merged cells, holds until the next."""
+    stamps: list[Stamp | None] = []
+    year = 0
+    for row, stamp in zip(grid, years, strict=True):
+        year = stamp.year if stamp and stamp.kind == "Y" else year if row[j] == "" else 0
+        part = parse_part(row[k]) if year else None
+        stamps.append(Stamp(part[0], year, part[1]) if part else None)
+    dated = [(row, stamp) for row, stamp in zip(grid, stamps, strict=True) if stamp]
+    if len(dated) < 0.7 * sum(map(bool, years)) or not _parts_advance([s for _, s in dated]):
+        return Axis((j,), [])
+    header = stamps.index(dated[0][1]) - 1
+    if header >= 0 and k + 1 < len(grid[0]) and str(grid[header][k + 1]).lower() in ("day", "dd"):
+        days = (_whole(row[k + 1]) for row in grid)
+        return Axis(
+            (j, k, k + 1),
+            [s and Stamp("D", s.year, s.part, d) for s, d in zip(stamps, days, strict=True)],
+        )
+    return Axis((j, k), stamps)
+
+
+def _parts_advance(stamps: Sequence[Stamp]) -> bool:
+    """Small amounts beside a column of years aren't months unless they fill those years."""
+    if any(stamp.kind != "part" for stamp in stamps):
+        return True
+    parts = sorted({(stamp.year, stamp.part) for stamp in stamps})
+    most = max((part for _, part in parts), default=0)
+    steps = np.diff([year * most + part for year, part in parts])
+    return most >= 3 and len(steps) > 1 and bool(np.mean(steps == 1) > 0.8)
+
+
+def _whole(cell: Cell) -> int:
+    return (
+        int(cell) if isinstance(cell, float) or (isinstance(cell, str) and cell.isdecimal()) else 0
+    )

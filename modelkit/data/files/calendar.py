@@ -1,0 +1,92 @@
+"""From a column of possible dates to periods of one frequency."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from modelkit.arrays import Array
+from modelkit.data.files.dates import Stamp
+from modelkit.data.periods import frequency_from
+from modelkit.errors import AmbiguityError, InputError
+
+MONTHS_IN = {"Y": 12, "Q": 3, "M": 1}
+SERIAL_ZERO = date(1899, 12, 30).toordinal()
+EPOCH = date(1970, 1, 1).toordinal()
+
+
+def to_periods(
+    stamps: Sequence[Stamp], dayfirst: bool | None, frequency: str | None
+) -> tuple[pd.PeriodIndex, Array, list[str]]:
+    """The periods, which of `stamps` they are for, and the frequencies on offer.
+
+    Some files stack years, quarters and months in one column. The commonest is read, unless
+    `frequency` asks for another.
+    """
+    kinds = np.array([stamp.kind for stamp in stamps], dtype=object)
+    parts = [stamp for stamp in stamps if stamp.kind == "part"]
+    padded = any(stamp.kind == "M" for stamp in stamps)
+    quarters = not padded and all(s.part <= 4 for s in parts) and len({s.year for s in parts}) > 1
+    kinds[kinds == "part"] = frequency if frequency in ("M", "Q") else "Q" if quarters else "M"
+    if dayfirst is None:
+        dayfirst = _day_comes_first([stamp for stamp in stamps if stamp.kind == "either"])
+    days = _index([_day(stamp, kind, dayfirst) for stamp, kind in zip(stamps, kinds, strict=True)])
+
+    exact = np.isin(kinds, ("D", "either", "serial"))
+    named = Counter(kinds[~exact])
+    if exact.sum() > max(named.values(), default=0):
+        kinds[exact] = frequency or frequency_from(days[exact])
+    else:  # a spreadsheet has turned a few labels into dates
+        kinds[exact] = named.most_common(1)[0][0]
+    offered = [kind for kind, _ in Counter(kinds).most_common()]
+    chosen = frequency or offered[0]
+    if chosen not in offered:
+        raise InputError(f"The file has no dates of frequency {chosen}, only {', '.join(offered)}.")
+    used = kinds == chosen
+    if chosen == "W":  # weeks end on the weekday that most of the dates fall on
+        weekday = np.bincount(days[used].dayofweek).argmax()
+        chosen = "W-" + ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")[weekday]
+    return days[used].asfreq(chosen), used, offered
+
+
+def _index(days: Sequence[int]) -> pd.PeriodIndex:
+    return pd.PeriodIndex.from_ordinals(np.array(days) - EPOCH, freq="D")
+
+
+def _day(stamp: Stamp, kind: str, dayfirst: bool) -> int:
+    """The ordinal of a day inside the stamp's period."""
+    if kind == "serial":
+        return SERIAL_ZERO + stamp.day
+    month, day = (
+        (stamp.day, stamp.part) if kind == "either" and dayfirst else (stamp.part, stamp.day)
+    )
+    try:
+        if kind == "W":
+            return date.fromisocalendar(stamp.year, stamp.part, 7).toordinal()
+        return date(stamp.year, (month - 1) * MONTHS_IN.get(kind, 1) + 1, day).toordinal()
+    except ValueError:
+        raise InputError(
+            f"One date reads as day {day} of month {month}, {stamp.year}, which doesn't exist: "
+            "correct it, and write all the dates with day and month in one order."
+        ) from None
+
+
+def _day_comes_first(stamps: Sequence[Stamp]) -> bool:
+    day_first, month_first = (any(getattr(s, f) > 12 for s in stamps) for f in ("part", "day"))
+    if day_first or month_first or all(stamp.part == stamp.day for stamp in stamps):
+        return day_first
+    # Every date reads both ways. One reading usually puts them all on one day of the month, and
+    # the other bunches them at the start of each year.
+    for dayfirst in (True, False):
+        days = _index([_day(stamp, "either", dayfirst) for stamp in stamps]).unique()
+        steps = set(np.diff(np.sort(days.asfreq("M").asi8)))
+        if days.day.nunique() == 1 and days.month.nunique() > 1:
+            if days.year.nunique() > 1 or steps in ({1}, {3}):
+                return dayfirst
+    example = next(stamp for stamp in stamps if stamp.part != stamp.day)
+    raise AmbiguityError(
+        f"{example.part}/{example.day}/{example.year} could have the day or the month first: say "
+        "which (dayfirst=True or False)."
+    )

@@ -1,0 +1,179 @@
+"""Who is waiting for what, and what the worker does next."""
+
+import os
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from threading import Event, RLock
+from typing import Any
+
+from modelkit.inference import cache
+from modelkit.inference.cache import Entry, Task
+from modelkit.jobs.process import Worker
+
+MAX_JOBS = 100
+WORKER_MEGABYTES = int(os.environ.get("MODELKIT_WORKER_MB", "750"))
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Jobs of up to `seconds` of CPU, `width` at a time. Slower lanes yield the cores."""
+
+    seconds: float
+    width: int
+    niceness: int
+
+
+LANES = (Lane(1.5, 2, 1), Lane(60, 1, 7), Lane(float("inf"), 1, 13))
+COMPILE_SECONDS = 20
+
+
+class JobError(Exception):
+    """A job that ended without a result. The message is fit for a viewer."""
+
+
+@dataclass(eq=False)
+class Job:
+    number: int
+    task: Task[Any]
+    wanted_by: set[tuple[Hashable, str]] = field(default_factory=set)
+    lane: Lane | None = None  # once it is running
+    share: float = 0
+    activity: str = "Starting"
+    finished: Event = field(default_factory=Event)
+    outcome: Entry | str = "The fit was cancelled."
+
+    def entry(self) -> Entry:
+        if isinstance(self.outcome, str):
+            raise JobError(self.outcome)
+        return self.outcome
+
+
+class Queue:
+    """Equal tasks share one job. A viewer holds one job in each *slot* (a page), so asking for
+    another drops the last. A job that nobody holds is cancelled."""
+
+    def __init__(self, on_start: Sequence[Task[Any]] = ()) -> None:
+        """`on_start` is run by each new worker, to compile what viewers will ask for first."""
+        self._on_start = on_start
+        self._lock = RLock()
+        self._numbers = count()
+        self._jobs: dict[int, Job] = {}  # in order of arrival
+        self._compiled: set[Hashable] = set()
+        self.worker: Worker | None = None
+
+    def start(self) -> Worker:
+        with self._lock:
+            if self.worker is None:
+                self.worker, self._compiled = Worker(self._on_report), set()
+                for task in self._on_start:
+                    self.submit(task, viewer=self, slot=task.key)
+            return self.worker
+
+    def close(self) -> None:
+        with self._lock:
+            if self.worker:
+                self.worker.stop()
+            self._abandon("The server is shutting down.")
+
+    def submit(self, task: Task[Any], viewer: Hashable, slot: str) -> Job:
+        with self._lock:
+            live = (job for job in self._jobs.values() if job.wanted_by)
+            job = next((job for job in live if job.task.key == task.key), None)
+            self.release(viewer, slot, keep=job)
+            if job is None:
+                if len(self._jobs) >= MAX_JOBS:
+                    raise JobError("The server has too many fits waiting: try again in a minute.")
+                job = Job(next(self._numbers), task)
+                if (entry := cache.get(task.key)) is not None:  # it finished a moment ago
+                    job.outcome = entry
+                    job.finished.set()
+                    return job
+                self._jobs[job.number] = job
+            job.wanted_by.add((viewer, slot))
+            self._dispatch()
+            return job
+
+    def release(self, viewer: Hashable, slot: str | None = None, keep: Job | None = None) -> None:
+        """The viewer no longer waits in `slot`, or with None, in any."""
+        with self._lock:
+            for job in list(self._jobs.values()):
+                gone = {
+                    want for want in job.wanted_by if want[0] == viewer and slot in (None, want[1])
+                }
+                if job is keep or not gone:
+                    continue
+                job.wanted_by -= gone
+                if job.wanted_by:
+                    continue
+                if job.lane and self.worker:
+                    self.worker.send("cancel", job.number)
+                else:
+                    self._jobs.pop(job.number).finished.set()
+
+    def place(self, job: Job) -> int:
+        """1 for the next job to start in its lane, and 0 once it has started."""
+        with self._lock:
+            line = self._line(self._lane(job))
+            return line.index(job) + 1 if job in line else 0
+
+    def _lane(self, job: Job) -> Lane:
+        seconds = job.task.seconds + COMPILE_SECONDS * len(job.task.structures - self._compiled)
+        return next(lane for lane in LANES if seconds <= lane.seconds)
+
+    def _line(self, lane: Lane) -> list[Job]:
+        """First come, first served, but after everyone who has nothing running."""
+        served = {viewer for job in self._jobs.values() if job.lane for viewer, _ in job.wanted_by}
+        line = [job for job in self._jobs.values() if not job.lane and self._lane(job) is lane]
+        return sorted(line, key=lambda job: all(viewer in served for viewer, _ in job.wanted_by))
+
+    def _dispatch(self) -> None:
+        for lane in LANES:
+            while (
+                self._line(lane) and sum(j.lane is lane for j in self._jobs.values()) < lane.width
+            ):
+                if self.worker is None:
+                    self.start()
+                    continue
+                job = self._line(lane)[0]
+                job.lane = lane
+                self.worker.send("run", job.number, job.task, lane.niceness)
+
+    def _on_report(self, worker: Worker, report: Any) -> None:
+        with self._lock:
+            if worker is not self.worker:
+                return
+            if report is None:
+                self._abandon("The fitting process stopped, perhaps out of memory: try again.")
+                self._dispatch()
+                return
+            kind, number, detail = report
+            if kind == "progress":
+                self._jobs[number].share, self._jobs[number].activity = detail
+                return
+            job = self._jobs.pop(number)
+            if kind == "done":
+                cache.remember(job.task.key, detail)
+                self._compiled |= job.task.structures
+            if detail is not None:
+                job.outcome = detail
+            job.finished.set()
+            # Compiled models are never freed. A worker that has only warmed up is left alone, or
+            # too low a limit would restart it for ever.
+            idle = not any(other.lane for other in self._jobs.values())
+            if (
+                idle
+                and job.task not in self._on_start
+                and worker.memory() > WORKER_MEGABYTES * 2**20
+            ):
+                worker.stop()
+                self.worker = None
+                self.start()
+            self._dispatch()
+
+    def _abandon(self, message: str) -> None:
+        """End the running jobs. Those still waiting go to the next worker."""
+        self.worker = None
+        for job in [job for job in self._jobs.values() if job.lane]:
+            job.outcome = message
+            self._jobs.pop(job.number).finished.set()

@@ -1,0 +1,85 @@
+"""The process that samples. It reads pickled orders on stdin and writes reports on stdout.
+
+    orders    ("run", number, task, niceness)    ("cancel", number)
+    reports   ("progress", number, (share, activity))    ("done", number, entry)
+              ("failed", number, message)                ("cancelled", number, None)
+
+Each task gets a thread. nutpie and the Numba kernels release the GIL, so tasks run side by side.
+"""
+
+import logging
+import os
+import pickle
+import sys
+import threading
+import time
+from typing import Any, BinaryIO
+
+from modelkit.errors import InputError
+from modelkit.inference.cache import Task
+
+REPORT_EVERY = 0.1  # seconds
+
+
+class CancelledError(Exception):
+    pass
+
+
+class Server:
+    def __init__(self, reports: BinaryIO) -> None:
+        self._reports, self._writing = reports, threading.Lock()
+        self._cancels: dict[int, threading.Event] = {}
+
+    def serve(self, orders: BinaryIO) -> None:
+        while True:
+            try:
+                order, number, *details = pickle.load(orders)
+            except (EOFError, pickle.UnpicklingError):  # the web server has gone
+                return
+            if order == "run":
+                self._cancels[number] = threading.Event()
+                threading.Thread(target=self._run, args=(number, *details), daemon=True).start()
+            elif cancel := self._cancels.get(number):
+                cancel.set()
+
+    def _report(self, *message: Any) -> None:
+        with self._writing:
+            pickle.dump(message, self._reports)
+            self._reports.flush()
+
+    def _run(self, number: int, task: Task[Any], niceness: int) -> None:
+        if sys.platform == "linux":  # where this is per thread, and passed on to new threads
+            os.nice(niceness)
+        last = 0.0
+
+        def progress(share: float, activity: str) -> None:
+            nonlocal last
+            if self._cancels[number].is_set():
+                raise CancelledError
+            if time.monotonic() - last > REPORT_EVERY:
+                last = time.monotonic()
+                self._report("progress", number, (share, activity))
+
+        try:
+            self._report("done", number, task.entry(progress))
+        except CancelledError:
+            self._report("cancelled", number, None)
+        except InputError as error:
+            self._report("failed", number, str(error))
+        except Exception:
+            logging.getLogger(__name__).exception("A task failed")
+            self._report("failed", number, "The fit broke down on these settings: try others.")
+        finally:
+            del self._cancels[number]
+
+
+def main() -> None:
+    reports = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not land among the reports
+    sys.setswitchinterval(0.0005)  # or a compile, which holds the GIL, stalls the short fits
+    Server(reports).serve(sys.stdin.buffer)
+    os._exit(0)  # without waiting for tasks that nobody will hear from
+
+
+if __name__ == "__main__":
+    main()

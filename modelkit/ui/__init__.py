@@ -1,0 +1,1 @@
+"""Widgets and page furniture: the only part of modelkit that imports Streamlit."""

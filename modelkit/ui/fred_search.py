@@ -1,0 +1,63 @@
+"""Finding and loading a series on FRED."""
+
+from datetime import date
+
+import streamlit as st
+
+from modelkit import data
+from modelkit.errors import InputError
+from modelkit.ui import preview
+from modelkit.ui.picker import fred_notice
+from modelkit.ui.text import literal
+from modelkit.ui.viewer import Viewer, host_fred
+
+
+def draw(viewer: Viewer) -> None:
+    fred_notice()
+    try:
+        _ask_for_key(viewer)
+        if viewer.library.fred:
+            _find(viewer, viewer.library.fred)
+    except InputError as error:
+        st.error(literal(error))
+
+
+def _ask_for_key(viewer: Viewer) -> None:
+    key = st.text_input(
+        "Your FRED API key" + " (optional: this server has one)" * bool(host_fred()),
+        type="password",
+        key="fred-key",
+        persist_state="session",
+        autocomplete="off",
+        help="Free from fredaccount.stlouisfed.org. It is kept in memory for this tab alone.",
+        width=420,
+    ).strip()
+    if key != st.session_state.get("fred-key-in-use", ""):
+        viewer.update_library(fred=data.Fred(key) if key else host_fred())
+        st.session_state["fred-key-in-use"] = key
+
+
+def _find(viewer: Viewer, fred: data.Fred) -> None:
+    with st.container(horizontal=True):
+        words = st.text_input("Search by words", placeholder="real gdp germany", max_chars=200)
+        typed = st.text_input("Or give a series id", placeholder="GDPC1", max_chars=40, width=200)
+        as_of = st.date_input(
+            "As known on", None, min_value=date(1950, 1, 1), max_value=date.today(), width=200
+        )
+    series_id = typed.strip().upper()
+    with st.spinner("Asking FRED"):
+        if words.strip() and not series_id:
+            found = fred.search(words)
+            if found.empty:
+                raise InputError("FRED has nothing for those words: try fewer, or others.")
+            series_id = st.selectbox(
+                "Matches",
+                list(found.index),
+                format_func=lambda name: f"{name}: {', '.join(filter(None, found.loc[name]))}",
+            )
+        if series_id:
+            preview_title = fred.describe(series_id).title
+            if series_id not in viewer.library.fetched:
+                recent = list(viewer.library.fetched.items())[-19:]
+                viewer.update_library(fetched=dict([*recent, (series_id, preview_title)]))
+            preview.draw(viewer, f"fred:{series_id}", str(as_of or ""))

@@ -1,0 +1,39 @@
+"""A look at a series that a viewer has brought, and the way on to the models."""
+
+import streamlit as st
+
+from modelkit import data
+from modelkit.charts import palette
+from modelkit.charts.marks import Line, Panel
+from modelkit.charts.plot import plot
+from modelkit.data.periods import noun
+from modelkit.regime.stories import list_spells
+from modelkit.ui import frame, widgets
+from modelkit.ui.text import literal
+from modelkit.ui.viewer import Viewer
+from modelkit.views.pages import PAGES
+from modelkit.views.series import SHARED, SeriesView
+
+
+def draw(viewer: Viewer, reference: str, vintage: str = "") -> None:
+    series = viewer.library.levels(reference, vintage)
+    series = series.loc[series.first_valid_index() : series.last_valid_index()]
+    about = data.About.of(viewer.library.source(reference, vintage), "lin")
+    gaps = series.isna()
+    missing = f"{gaps.sum():,} missing ({list_spells(gaps)})" if gaps.any() else "no gaps"
+    st.markdown(
+        f"**{literal(about.heading)}**: {series.count():,} values, one a **{noun(series.index)}**, "
+        f"**{data.span_label(series.index[0], series.index[-1])}**, with {missing}."
+    )
+    with st.container(horizontal=True):
+        for page in (page for page in PAGES.values() if issubclass(page, SeriesView)):
+            if st.button(
+                page.invitation, icon=page.icon, type="primary", key=f"{page.path}-{reference[:4]}"
+            ):
+                viewer.carried = {k: v for k, v in viewer.carried.items() if k not in SHARED}
+                viewer.carried |= {"series": [reference], "vintage": [vintage]}
+                frame.switch_to(viewer, page)
+    panel = Panel(
+        about.heading, [Line("Value", series, palette.DATA, width=1.4)], 220, format=".6~g"
+    )
+    widgets.figure(plot("The series as read", series.index, [panel], source=about.credit))

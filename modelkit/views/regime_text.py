@@ -1,0 +1,106 @@
+"""Sentences about a regime fit, computed from it. Markdown, with nothing of the user's in it."""
+
+import numpy as np
+import pandas as pd
+
+from modelkit.data.periods import label, noun
+from modelkit.regime import Fit
+from modelkit.regime.scoring import score_recessions
+from modelkit.regime.stories import list_spells
+
+KNOWN = {
+    "predicted": "Predicted: each date's regime is judged from the data before it.",
+    "filtered": "Filtered: each date's regime is judged from the data up to and including it.",
+    "smoothed": "Smoothed: each date's regime is judged with hindsight, from all the data.",
+}
+
+
+def known(kind: str) -> str:
+    caveat = " The parameters use the whole sample, so this isn't a real-time estimate."
+    return KNOWN[kind] + caveat * (kind != "smoothed")
+
+
+def headline(fit: Fit, kind: str) -> str:
+    if len(fit.regimes) == 1:
+        return "With one regime there is nothing to switch. Pin this fit, then compare it with two."
+    chances, periods = fit.probabilities(kind), f"{noun(fit.y.index)}s"
+    lower, upper = fit.bands(kind)
+    first = fit.regimes[0] if len(fit.regimes) == 2 else str(chances.iloc[-1].idxmax())
+    likelier = int((chances.idxmax(axis=1) == first).sum())
+    sure = int((lower > 0.5).any(axis=1).sum())
+    return (
+        f"**{first.capitalize()}** is the likeliest regime in **{likelier} of {len(chances)} "
+        f"{periods}**. In {label(chances.index[-1])} its chance is "
+        f"**{chances[first].iloc[-1]:.0%}** (90% band {lower[first].iloc[-1]:.0%} to "
+        f"{upper[first].iloc[-1]:.0%}). The band settles which regime it is in {sure} {periods}"
+        + (", so the data say little about the regimes." if sure < len(chances) / 2 else ".")
+    )
+
+
+def against_nber(fit: Fit, kind: str) -> str:
+    score = score_recessions(fit.probabilities(kind)["recession"])
+    if not score.found + score.missed or np.isnan(score.auc):
+        return "The NBER dates no recession in this window."
+    missed = f", missing {', '.join(map(str, score.missed))}" if score.missed else ""
+    return (
+        f"Without being told the NBER's dates, it finds **{len(score.found)} of "
+        f"{len(score.found + score.missed)}** recessions{missed} (AUC {score.auc:.3f}, Brier "
+        f"score {score.brier:.3f})."
+    )
+
+
+def outlook(fit: Fit, horizon: int) -> str:
+    last = fit.forecast(horizon).iloc[-1]
+    return (
+        f"For {label(last.name)} the forecast is **{last['mean']:.3g}**, with a 90% interval from "
+        f"{last['lower']:.3g} to {last['upper']:.3g}. The fan mixes every regime that could hold "
+        "by then, and allows for not knowing the parameters."
+    )
+
+
+def sensitivity(table: pd.DataFrame) -> str:
+    regime = table.columns[0][1]
+    lines = table.xs(regime, axis=1, level="regime")
+    failed = [str(sticky) for sticky in lines if lines[sticky].isna().all()]
+    note = (
+        f" The fit failed at stickiness {', '.join(failed)}, which isn't drawn." if failed else ""
+    )
+    if len(failed) == lines.shape[1]:
+        return note.strip()
+    spread = lines.max(axis=1) - lines.min(axis=1)
+    flips = (lines.max(axis=1) > 0.5) & (lines.min(axis=1) < 0.5)
+    where = f" ({list_spells(flips, 2)})" if flips.any() else ""
+    return (
+        f"From stickiness 1 to 100, the chance of {regime} moves by **{100 * spread.mean():.0f} "
+        f"points** at the average date and by {100 * spread.max():.0f} at most. The prior decides "
+        f"which side of one half it is on in **{flips.sum()} of {len(flips)}** "
+        f"{noun(table.index)}s{where}.{note}"
+    )
+
+
+def comparison(table: pd.DataFrame) -> str:
+    if table["log_marginal_likelihood"].isna().any():
+        return "A refit on the common observations failed to converge, so there is no ranking."
+    best, second = table["log_marginal_likelihood"].nlargest(2).index
+    margin = (
+        table.loc[best, "log_marginal_likelihood"] - table.loc[second, "log_marginal_likelihood"]
+    )
+    # The scale of Kass and Raftery (1995).
+    strength = ("hardly at all", "somewhat", "strongly", "very strongly")[
+        np.searchsorted([1, 3, 5], margin)
+    ]
+    factor = f"{np.exp(margin):,.1f}" if margin < 9 else f"about 10^{margin / np.log(10):.0f}"
+    return (
+        f"On the {table['observations'].iloc[0]} observations they share, the data favour **fit "
+        f"{best[0]}** over fit {second[0]} **{strength}**: the Bayes factor is {factor}."
+    )
+
+
+def checks(table: pd.DataFrame) -> str:
+    odd = table.index[(table["share_below"] < 0.025) | (table["share_below"] > 0.975)]
+    if odd.empty:
+        return "Series simulated from the fit **look like the data** in all of these features."
+    return (
+        f"The fit **rarely reproduces** these features of the data: {'; '.join(odd).lower()}. "
+        "The model is missing something there."
+    )

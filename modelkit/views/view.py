@@ -1,0 +1,107 @@
+"""The settings of one page."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
+from threading import RLock
+from typing import Any, ClassVar, Self
+from urllib.parse import parse_qs, urlencode
+
+from modelkit.charts.marks import Mark
+from modelkit.inference.cache import Task
+from modelkit.views.library import BUNDLED, Library
+from modelkit.views.settings import Choice, Setting, Text
+
+type Query = Mapping[str, Sequence[str]]
+
+LINK_FORMAT = "1"
+DETAILS = {"table": "Table", "traces": "Traces", "pairs": "Pairs", "priors": "Prior and posterior"}
+
+
+class View:
+    """Subclasses list their settings as attributes. A view never changes, so whatever is worked
+    out from it can be kept with it, and shared by everyone who opens the same link."""
+
+    path: ClassVar[str]  # in the URL, and the name of the file in pages/
+    title: ClassVar[str]
+    blurb: ClassVar[str]
+    icon: ClassVar[str]
+    # Settings that follow the viewer to other pages that list them too.
+    shared: ClassVar[tuple[str, ...]] = ()
+
+    tab: Choice
+    lesson = Text("Lesson", "")
+
+    def __init__(self, library: Library = BUNDLED, **values: Any) -> None:
+        settings = self.settings()
+        checked = {
+            name: settings[name].parse(settings[name].format(v)) for name, v in values.items()
+        }
+        self.values = {
+            name: v for name, v in sorted(checked.items()) if v != settings[name].default
+        }
+        self.library = library
+        self._kept: dict[Hashable, Any] = {}
+        self._keeping = RLock()
+
+    @classmethod
+    @cache
+    def settings(cls) -> dict[str, Setting[Any]]:
+        attributes = {name: a for base in cls.__mro__[::-1] for name, a in vars(base).items()}
+        return {name: a for name, a in attributes.items() if isinstance(a, Setting)}
+
+    @classmethod
+    def parse(cls, query: Query, library: Library = BUNDLED) -> tuple[Self, list[str]]:
+        """The view that a link describes, and the labels of settings it got wrong."""
+        values, refused = {}, []
+        for name, setting in cls.settings().items():
+            try:
+                if texts := query.get(name):
+                    values[name] = setting.parse(texts)
+            except (ValueError, OverflowError):
+                refused.append(setting.label)
+        return cls(library, **values), refused
+
+    def from_text(self, text: str) -> Self:
+        return self.parse(parse_qs(text, keep_blank_values=True), self.library)[0]
+
+    def query(self, complete: bool = False) -> dict[str, list[str]]:
+        """A `complete` query names the defaults too, so it outlives any change to them."""
+        names = self.settings() if complete else self.values
+        query = {name: self.settings()[name].format(getattr(self, name)) for name in names}
+        return query | {"v": [LINK_FORMAT]}
+
+    def link(self, complete: bool = False) -> str:
+        return urlencode(self.query(complete), doseq=True)
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(self.library, **self.values | changes)
+
+    def changed(self, name: str, value: Any) -> Self:
+        """After a viewer sets `name`. Subclasses reset the settings that depended on it."""
+        return self.replace(**{name: value})
+
+    def kept[T](self, key: Hashable, compute: Callable[[], T]) -> T:
+        with self._keeping:
+            if key not in self._kept:
+                self._kept[key] = compute()
+            return self._kept[key]  # type: ignore[no-any-return]
+
+    @property
+    def uses_own_data(self) -> bool:
+        return False
+
+    @property
+    def uses_file(self) -> bool:
+        return False
+
+    def tasks(self) -> list[Task[Any]]:
+        """The work that must be done before this view can be drawn."""
+        return []
+
+    def glimpse(self) -> Sequence[Mark]:
+        """A sketch for the home page."""
+        raise NotImplementedError
+
+    def script(self) -> str:
+        """Python that reproduces the view through the public API."""
+        raise NotImplementedError
