@@ -25,9 +25,12 @@ NUMPY = SimpleNamespace(
     where=np.where,
     gammaln=special.gammaln,
     sigmoid=special.expit,
+    cos=np.cos,
+    sin=np.sin,
 )
 
 DEFAULT_PROB = 0.9
+Z90 = float(special.ndtri(0.95))
 
 
 def interval(draws: Array, prob: float = DEFAULT_PROB, axis: int = 0) -> tuple[Array, Array]:
@@ -41,3 +44,20 @@ def interval(draws: Array, prob: float = DEFAULT_PROB, axis: int = 0) -> tuple[A
 def spread_out(total: int, most: int) -> Array:
     """Up to `most` evenly spaced positions among `total`."""
     return np.linspace(0, total - 1, min(total, most)).round().astype(int)
+
+
+def mixture(means: Array, variances: Array) -> Array:
+    """The mean and 90% band of an equal mixture of Gaussians along the last axis.
+
+    One Newton step on its distribution function, from the Gaussian with the same variance."""
+    mean, sds = means.mean(axis=-1), np.sqrt(variances.clip(0))
+    sd = np.sqrt(means.var(axis=-1) + (sds**2).mean(axis=-1))
+    sds = np.maximum(sds, 0.05 * sd[..., None]) + np.finfo(float).tiny
+    ends = []
+    for sign in (-1, 1):
+        guess = mean + sign * Z90 * sd
+        z = ((guess[..., None] - means) / sds).clip(-8, 8)
+        miss = special.ndtr(z).mean(axis=-1) - (0.5 + 0.45 * sign)
+        density = (np.exp(-z * z / 2) * (sd[..., None] / sds)).mean(axis=-1) / np.sqrt(2 * np.pi)
+        ends.append(guess - sd * (miss / density.clip(0.02)).clip(-0.6, 0.6))
+    return np.stack([mean, *ends])

@@ -20,6 +20,14 @@ class ConvergenceWarning(UserWarning):
     """The sampler gave up, so the draws don't describe the posterior."""
 
 
+class Spec:
+    """A frozen record of settings that checks and tidies its own fields."""
+
+    def _set(self, **checked: object) -> None:
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
 def number(name: str, value: object, low: float, high: float) -> float:
     """`value` as a float, so that 5 and 5.0 are one setting with one cache key."""
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
@@ -47,3 +55,7 @@ def names(name: str, value: object, most: int) -> tuple[str, ...]:
     if len(set(items)) > most:
         raise InputError(f"{name} can hold at most {most} names, and has {len(set(items))}.")
     return tuple(dict.fromkeys(items))
+
+
+def random_seed(value: object) -> int:
+    return whole("seed", value, 0, 2**63 - 1)

@@ -84,5 +84,5 @@ def _density(draws: Array, edges: Array) -> Array:
     counts = np.histogram(draws, edges)[0] / len(draws) / width
     bins = np.arange(len(counts))
     inside = (edges[1:] >= draws.min()) & (edges[:-1] <= draws.max())
-    kernel = np.exp(-0.5 * ((bins[:, None] - bins) / 1.5) ** 2) * inside
+    kernel = np.exp(-0.5 * ((bins[:, None] - bins) / 2.2) ** 2) * inside
     return inside * (kernel @ counts) / kernel.sum(axis=1).clip(1e-12)

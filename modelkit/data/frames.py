@@ -23,7 +23,7 @@ def as_frame(x: Any, columns: Sequence[str], index: pd.PeriodIndex) -> pd.DataFr
                 f"{noun(index)}: put both on one frequency with data.average."
             )
         frame[name] = series.reindex(index)
-        recipes[name] = series.attrs.get("bundled") or series.attrs.get("columns", {}).get(name)
+        recipes[name] = series.attrs.get("columns", {}).get(name) or series.attrs.get("bundled")
         if frame[name].isna().all():
             raise InputError(f"The predictor {name} has no values at the dates that are needed.")
     frame.attrs = {"columns": recipes}

@@ -41,6 +41,11 @@ def periods_per_year(index: pd.PeriodIndex) -> int:
     return PER_YEAR[frequency_of(index)]
 
 
+def season_length(index: pd.PeriodIndex) -> int:
+    """The periods in a seasonal cycle: a year, or for daily data a week."""
+    return 7 if frequency_of(index) == "D" else periods_per_year(index)
+
+
 def noun(index: pd.PeriodIndex) -> str:
     """What one period is called: "quarter"."""
     return NOUNS[frequency_of(index)]

@@ -8,6 +8,7 @@ import pandas as pd
 from modelkit.data.periods import frequency_from, frequency_of, label, within
 from modelkit.errors import InputError
 
+MIN_OBSERVATIONS = 12
 MAX_PERIODS = 20_000  # in a fit
 MAX_SPAN = 300_000
 
@@ -65,6 +66,16 @@ def to_fit(values: Any) -> pd.Series:
             "shorter window or a lower frequency."
         )
     return series
+
+
+def require_variation(usable: pd.Series) -> None:
+    if (count := usable.count()) < MIN_OBSERVATIONS:
+        raise InputError(
+            f"A model needs at least {MIN_OBSERVATIONS} usable observations and there are {count}: "
+            "use a longer window."
+        )
+    if not usable.std() > 1e-10 * usable.abs().max():
+        raise InputError("The series is constant, so there is nothing to model: choose another.")
 
 
 def leave_out(series: pd.Series, start: Any, end: Any) -> pd.Series:

@@ -37,8 +37,8 @@ def transform(series: pd.Series, units: str) -> pd.Series:
     choice("units", units, UNITS)
     now = as_series(series)
     year, steps = periods_per_year(now.index), now
-    if frequency_of(now.index) == "D" and now[now.index.dayofweek > 4].isna().all():
-        year, steps = 260, now[now.index.dayofweek <= 4]  # Monday follows Friday
+    if frequency_of(now.index) == "D" and now[now.index.day_of_week > 4].isna().all():
+        year, steps = 260, now[now.index.day_of_week <= 4]  # Monday follows Friday
     before = steps.shift(year if units in ("ch1", "pc1") else 1).reindex(now.index)
     if units not in ("lin", "chg", "ch1") and (now <= 0).any():
         raise InputError(

@@ -2,20 +2,25 @@
 
 import os
 import tempfile
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
+from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from cachetools import LRUCache
 from platformdirs import user_cache_path
 
 from modelkit.arrays import Array
-from modelkit.inference.progress import Progress, silent
+from modelkit.errors import ConvergenceWarning
+from modelkit.inference.progress import Progress, part, silent
 from modelkit.inference.target import Target
 
 type Entry = Mapping[str, Array]
@@ -76,8 +81,39 @@ class Task[Result](ABC):
                     _trim(folder())
         return entry
 
+    def estimate(self, progress: Progress = silent) -> Result:
+        """`run`, with a warning if the result is a fit that didn't converge."""
+        result = self.run(progress)
+        if not getattr(result, "converged", True):
+            warnings.warn(getattr(result, "verdict", ""), ConvergenceWarning, stacklevel=3)
+        return result
+
     def run(self, progress: Progress = silent) -> Result:
         return self.result(self.entry(progress))
+
+
+def run_all[R](
+    tasks: Sequence[Task[R]], progress: Progress, executor: Executor | None = None
+) -> list[R]:
+    """The tasks' results, worked out here or on any `concurrent.futures` executor."""
+    steps = [
+        part(progress, i, len(tasks), f"Fit {i + 1} of {len(tasks)}") for i in range(len(tasks))
+    ]
+    if executor is None:
+        return [task.run(step) for task, step in zip(tasks, steps, strict=True)]
+    futures = [executor.submit(_entry_of, task) for task in tasks]
+    try:
+        for future, step in zip(futures, steps, strict=True):
+            step(0, "Waiting for the executor")
+            future.result()
+    finally:
+        for future in futures:
+            future.cancel()
+    return [task.result(future.result()) for task, future in zip(tasks, futures, strict=True)]
+
+
+def _entry_of(task: Task[Any]) -> Entry:
+    return task.entry()
 
 
 def make_key(family: str, *parts: object) -> str:
@@ -87,9 +123,22 @@ def make_key(family: str, *parts: object) -> str:
 
 @cache
 def _code_hash(family: str) -> str:
-    patterns = ("arrays.py", "data/*.py", "filters/*.py", "inference/*.py", f"{family}/*.py")
+    preparing = (
+        f"data/{name}.py" for name in ("bundled", "frames", "periods", "series", "transforms")
+    )
+    patterns = ("arrays.py", *preparing, "filters/*.py", "inference/*.py", f"{family}/*.py")
     files = [file for pattern in patterns for file in sorted(PACKAGE.glob(pattern))]
     return sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
+
+
+def source_of(kind: type) -> str:
+    """What tells a user's own model class from any other. `make_key` covers the package's."""
+    return "" if kind.__module__.startswith("modelkit.") else _token(kind)
+
+
+@cache
+def _token(kind: type) -> str:
+    return uuid4().hex
 
 
 def _size(entry: Entry) -> int:

@@ -1,7 +1,6 @@
 """A target as a PyMC model, compiled once per structure and reused for any data and priors."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import astuple
 from threading import Lock
 from typing import Any
 
@@ -26,7 +25,7 @@ def pymc_model(target: Target) -> pm.Model:
         packed = pm.Data("settings", data["settings"], shape=data["settings"].shape)
         settings = (packed[i] for i in range(len(data["settings"])))
         variables = [
-            type(prior)(*(next(settings) for _ in astuple(prior))).to_pymc(pm, name)
+            prior.with_numbers(settings).to_pymc(pm, name)
             for prior, name in zip(target.flat_priors, _names(target), strict=True)
         ]
         constants = {name: next(settings) for name in target.constants}
@@ -44,7 +43,7 @@ def _names(target: Target) -> Iterator[str]:
 
 
 def _data(target: Target) -> dict[str, Array]:
-    settings = [value for prior in target.flat_priors for value in astuple(prior)]
+    settings = [value for prior in target.flat_priors for value in prior.numbers()]
     settings += target.constants.values()
     return {"settings": np.array(settings, dtype=float), **target.series}
 
@@ -53,7 +52,10 @@ class Density:
     """The log posterior density of a target's points, Jacobian and constants included."""
 
     def __init__(self, target: Target, progress: Progress) -> None:
-        key = (target.structure, tuple(type(prior) for prior in target.flat_priors))
+        key = (
+            target.structure,
+            tuple((type(p), type(getattr(p, "base", p))) for p in target.flat_priors),
+        )
         if key not in _compiled:
             waiting = "Compiling the model (once for each kind of model)"
             progress(0, waiting)

@@ -5,9 +5,11 @@ unconstrained coordinate back to its support. The map is the one PyMC uses.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import special
@@ -29,7 +31,28 @@ class Prior(ABC):
     def quantile(self, prob: Array) -> Array: ...
 
     @abstractmethod
-    def to_pymc(self, pm: ModuleType, name: str) -> Term: ...
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        """A PyMC distribution and its arguments."""
+
+    def log_density(self, pm: ModuleType, value: Term) -> Term:
+        kind, *arguments = self.distribution(pm)
+        return pm.logp(kind.dist(*arguments), value)
+
+    def to_pymc(self, pm: ModuleType, name: str) -> Term:
+        kind, *arguments = self.distribution(pm)
+        return kind(name, *arguments)
+
+    def numbers(self) -> list[float]:
+        """Its settings, which a compiled model takes as data."""
+        return [
+            n for v in vars(self).values() for n in (v.numbers() if isinstance(v, Prior) else [v])
+        ]
+
+    def with_numbers(self, numbers: Iterator[Term]) -> Self:
+        fields = vars(self).values()
+        return type(self)(
+            *(v.with_numbers(numbers) if isinstance(v, Prior) else next(numbers) for v in fields)
+        )
 
     def unconstrain(self, value: Array) -> Array:
         return SUPPORTS[self.support][0](value)
@@ -47,8 +70,8 @@ class Normal(Prior):
     def quantile(self, prob: Array) -> Array:
         return self.mean + self.sd * special.ndtri(prob)
 
-    def to_pymc(self, pm: ModuleType, name: str) -> Term:
-        return pm.Normal(name, self.mean, self.sd)
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return pm.Normal, self.mean, self.sd
 
 
 @dataclass(frozen=True)
@@ -62,8 +85,8 @@ class PositiveNormal(Prior):
     def quantile(self, prob: Array) -> Array:
         return self.mean - self.sd * special.ndtri((1 - prob) * special.ndtr(self.mean / self.sd))
 
-    def to_pymc(self, pm: ModuleType, name: str) -> Term:
-        return pm.TruncatedNormal(name, self.mean, self.sd, lower=0)
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return partial(pm.TruncatedNormal, lower=0), self.mean, self.sd
 
 
 @dataclass(frozen=True)
@@ -75,8 +98,8 @@ class LogNormal(Prior):
     def quantile(self, prob: Array) -> Array:
         return self.median * np.exp(self.log_sd * special.ndtri(prob))
 
-    def to_pymc(self, pm: ModuleType, name: str) -> Term:
-        return pm.LogNormal(name, pm.math.log(self.median), self.log_sd)
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return pm.LogNormal, pm.math.log(self.median), self.log_sd
 
 
 @dataclass(frozen=True)
@@ -87,8 +110,8 @@ class HalfCauchy(Prior):
     def quantile(self, prob: Array) -> Array:
         return self.scale * np.tan(np.pi / 2 * prob)
 
-    def to_pymc(self, pm: ModuleType, name: str) -> Term:
-        return pm.HalfCauchy(name, self.scale)
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return pm.HalfCauchy, self.scale
 
 
 @dataclass(frozen=True)
@@ -100,8 +123,8 @@ class Gamma(Prior):
     def quantile(self, prob: Array) -> Array:
         return special.gammaincinv(self.shape, prob) / self.rate
 
-    def to_pymc(self, pm: ModuleType, name: str) -> Term:
-        return pm.Gamma(name, self.shape, self.rate)
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return pm.Gamma, self.shape, self.rate
 
 
 @dataclass(frozen=True)
@@ -113,5 +136,71 @@ class Beta(Prior):
     def quantile(self, prob: Array) -> Array:
         return special.betaincinv(self.a, self.b, prob)
 
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return pm.Beta, self.a, self.b
+
+
+@dataclass(frozen=True)
+class Shaped(Prior):
+    """A prior that PyMC lacks: a flat distribution, shaped by adding `log_density`."""
+
     def to_pymc(self, pm: ModuleType, name: str) -> Term:
-        return pm.Beta(name, self.a, self.b)
+        variable = super().to_pymc(pm, name)
+        flat = Prior.log_density(self, pm, variable)
+        pm.Potential(f"{name}_prior", self.log_density(pm, variable) - flat)
+        return variable
+
+
+@dataclass(frozen=True)
+class InverseGammaSd(Shaped):
+    """For an sd whose square is InverseGamma(shape, scale)."""
+
+    shape: float
+    scale: float
+    support = "positive"
+
+    def quantile(self, prob: Array) -> Array:
+        return np.sqrt(self.scale / special.gammainccinv(self.shape, prob).clip(1e-200))
+
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return (pm.HalfFlat,)
+
+    def log_density(self, pm: ModuleType, value: Term) -> Term:
+        variance = pm.InverseGamma.dist(self.shape, self.scale)
+        return pm.logp(variance, value**2) + pm.math.log(2 * value)
+
+
+@dataclass(frozen=True)
+class Within(Shaped):
+    """`base`, cut to an interval. Make one with `Within.of`."""
+
+    base: Prior
+    low: float
+    high: float
+    below: float  # the base prior's mass under `low`
+    mass: float  # and inside the interval
+
+    @classmethod
+    def of(cls, base: Prior, low: float, high: float) -> "Within":
+        probs, step = np.full(2, 0.5), 0.25
+        for _ in range(45):  # bisection, since a prior need only give its quantiles
+            probs, step = probs + step * np.sign([low, high] - base.quantile(probs)), step / 2
+        return cls(base, low, high, float(probs[0]), max(float(probs[1] - probs[0]), 1e-13))
+
+    def quantile(self, prob: Array) -> Array:
+        margin = 1e-9 * (self.high - self.low)
+        return self.base.quantile(self.below + prob * self.mass).clip(
+            self.low + margin, self.high - margin
+        )
+
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return pm.Uniform, self.low, self.high
+
+    def log_density(self, pm: ModuleType, value: Term) -> Term:
+        return self.base.log_density(pm, value) - pm.math.log(self.mass)
+
+    def unconstrain(self, value: Array) -> Array:
+        return special.logit((value - self.low) / (self.high - self.low))
+
+    def constrain(self, coordinate: Array) -> Array:
+        return self.low + (self.high - self.low) * special.expit(coordinate)

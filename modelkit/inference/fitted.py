@@ -11,7 +11,7 @@ import pandas as pd
 
 from modelkit.arrays import DEFAULT_PROB, Array, interval
 from modelkit.inference.posterior import CHAINS, Posterior
-from modelkit.inference.target import Target, unflatten
+from modelkit.inference.target import Priors, Target, unflatten
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -29,6 +29,25 @@ class Forecast:
     def table(self, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         lower, upper = interval(self.paths, prob, axis=1)
         return pd.DataFrame({"mean": self.mean, "lower": lower, "upper": upper}, self.dates)
+
+
+def scalar_labels(
+    priors: Priors, dimensions: Mapping[str, tuple[str, Sequence[str]]], meanings: Mapping[str, str]
+) -> dict[str, str]:
+    """Each scalar parameter, named as ArviZ would, with its meaning in words."""
+    labels = {}
+    for name, prior in priors.items():
+        if isinstance(prior, list):
+            labels |= {f"{name}[{e}]": f"{meanings[name]} ({e})" for e in dimensions[name][1]}
+        else:
+            labels[name] = meanings[name]
+    return labels
+
+
+def stratified_prior(target: Target) -> Array:
+    """Draws of the parameters from their prior, spread evenly so that their quantiles are steady."""
+    grid = np.tile((np.arange(1000)[:, None] + 0.5) / 1000, len(target.flat_priors))
+    return target.table(target.prior_points(np.random.default_rng(0).permuted(grid, axis=0)))
 
 
 class BayesianFit(ABC):
@@ -63,15 +82,7 @@ class BayesianFit(ABC):
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        """Each scalar parameter, as in `summary`, with its meaning in words."""
-        labels = {}
-        for name, prior in self.target.priors.items():
-            if isinstance(prior, list):
-                entries = self.dimensions[name][1]
-                labels |= {f"{name}[{e}]": f"{self.meanings[name]} ({e})" for e in entries}
-            else:
-                labels[name] = self.meanings[name]
-        return labels
+        return scalar_labels(self.target.priors, self.dimensions, self.meanings)
 
     @cached_property
     def draws(self) -> pd.DataFrame:
@@ -80,10 +91,7 @@ class BayesianFit(ABC):
 
     @cached_property
     def prior_draws(self) -> pd.DataFrame:
-        """Like `draws`, from the prior. They are stratified, so their quantiles are steady."""
-        grid = np.tile((np.arange(1000)[:, None] + 0.5) / 1000, len(self.labels))
-        points = self.target.prior_points(np.random.default_rng(0).permuted(grid, axis=0))
-        return pd.DataFrame(self.target.table(points), columns=list(self.labels))
+        return pd.DataFrame(stratified_prior(self.target), columns=list(self.labels))
 
     def summary(self, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         """A row per parameter. `lower` and `upper` bound the central `prob` of its posterior."""

@@ -17,6 +17,7 @@ MAX_PEAKS = 8
 # The approximation can be out by a factor of ten, so the bar is far below what would matter.
 NEGLIGIBLE = 1e-3
 MAX_ROUNDS = 4
+ROUND_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,16 @@ def find_peaks(density: Density, rng: np.random.Generator, progress: Progress) -
     target = density.target
     size = len(target.spread)
     swaps = [] if target.symmetric else [target.permutation(s) for s in target.relabellings]
-    starts = target.draw_prior(14 + 2 * size, rng)
+    climb_seconds = 8 * size * target.gradient_seconds
+    count = int(np.clip(ROUND_SECONDS / max(climb_seconds, 1e-9), 8, 14 + 2 * size))
+    starts = target.draw_prior(count, rng)
     peaks: list[Peak] = []
     for _ in range(MAX_ROUNDS):
         known, peaks = peaks, add_peaks(density, peaks, starts, progress)
         found = [peak.blob.centre for peak in peaks if not any(peak is old for old in known)]
         if not found:
             break
-        fresh = target.draw_prior(8 + 2 * size, rng)
+        fresh = target.draw_prior(count, rng)
         kept = np.array(found)[np.arange(len(fresh)) % len(found)]
         mutants = np.where(rng.random(fresh.shape) < 0.4, fresh, kept)
         starts = np.vstack([mutants, *(centre[swap] for centre in found for swap in swaps)])
@@ -57,7 +60,7 @@ def add_peaks(density: Density, peaks: list[Peak], starts: Array, progress: Prog
     """`peaks` and the others that can be reached from `starts`, less the negligible ones."""
     climbs = []
     with ThreadPoolExecutor(CORES) as pool:
-        for batch in pool.map(density.climb, np.array_split(starts, -(-len(starts) // 4))):
+        for batch in pool.map(density.climb, starts[:, None]):
             progress(0, "Searching for modes")
             climbs.append(batch)
     points, heights, reached = (np.concatenate(part) for part in zip(*climbs, strict=True))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from modelkit.arrays import Array
+from modelkit.arrays import Array, spread_out
 
 CHAINS = 4
 DEFAULT_DRAWS = 1000
@@ -39,6 +39,10 @@ class Posterior:
     def permuted(self, order: Array) -> "Posterior":
         ess_bulk, r_hat = self.ess_bulk[order], self.r_hat[order]
         return replace(self, points=self.points[:, order], ess_bulk=ess_bulk, r_hat=r_hat)
+
+    def representative(self, most: int) -> Array:
+        """Positions of up to `most` draws, with each mode in its exact proportion."""
+        return np.argsort(self.mode, kind="stable")[spread_out(len(self.mode), most)]
 
     @property
     def mode_shares(self) -> Array:

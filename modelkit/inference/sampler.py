@@ -24,7 +24,7 @@ def sample(target: Target, draws: int, seed: int, progress: Progress) -> Posteri
     rng = np.random.default_rng(seed)
     density = Density(target, progress)
     peaks = find_peaks(density, rng, progress)
-    effort = Effort(warm_up=300, length=draws, target_accept=0.8)
+    effort = Effort(warm_up=300, length=draws, target_accept=target.target_accept)
     runs: list[Draws] = []
     for attempt in range(1, MAX_ATTEMPTS + 1):
         report = progress if attempt == 1 else _retrying(progress, attempt)
@@ -45,7 +45,7 @@ def _retrying(progress: Progress, attempt: int) -> Progress:
 
 def _harder(effort: Effort, failed: Posterior) -> Effort:
     """Divergences call for smaller steps. Anything else calls for longer chains as well."""
-    accept = 1 - (1 - effort.target_accept) / (4 if failed.diverged else 2)
+    accept = min(1 - (1 - effort.target_accept) / (4 if failed.diverged else 1.5), 0.998)
     only_divergences = failed.diverged and failed.mixed
     longer = max(effort.length, min(3 * effort.length, MAX_LENGTH))
     return Effort(effort.warm_up + 200, effort.length if only_divergences else longer, accept)

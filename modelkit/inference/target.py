@@ -38,6 +38,8 @@ class Target:
     log_likelihood   (parameters, series and constants) -> a PyTensor scalar
     relabellings     each swaps the roles of some parameters: where to look for other modes
     symmetric        whether they leave the density unchanged, and form a group with the identity
+    target_accept    higher for a posterior with walls that long steps would crash into
+    gradient_seconds a rough cost, if it is high enough that the mode search should economise
     """
 
     structure: Hashable
@@ -48,6 +50,8 @@ class Target:
     log_likelihood: Callable[[Values, Mapping[str, Term]], Term]
     relabellings: tuple[Callable[[Values], Values], ...] = ()
     symmetric: bool = False
+    target_accept: float = 0.8
+    gradient_seconds: float = 0
 
     @cached_property
     def flat_priors(self) -> list[Prior]:

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from modelkit.data.series import MIN_OBSERVATIONS
 from modelkit.errors import InputError
-from modelkit.inference.cache import Entry, Task, make_key
-from modelkit.inference.progress import Progress, part, silent
+from modelkit.inference.cache import Entry, Task, make_key, run_all
+from modelkit.inference.progress import Progress, silent
 from modelkit.inference.target import Target
 from modelkit.regime.request import Request
 from modelkit.regime.result import Fit
-from modelkit.regime.sample import MIN_OBSERVATIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +72,7 @@ class Comparison(Task[pd.DataFrame]):
             for request in self.requests.values()
             for dates in (self.dates, self.dates.difference(self.later))
         ]
-        fits = [
-            refit.run(part(progress, i, len(refits), f"Fit {i + 1} of {len(refits)}"))
-            for i, refit in enumerate(refits)
-        ]
+        fits = run_all(refits, progress)
         evidence = [fit.log_marginal_likelihood if fit.converged else np.nan for fit in fits]
         return {"log_evidence": np.reshape(evidence, (-1, 2))}
 

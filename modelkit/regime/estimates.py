@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modelkit.arrays import Array, interval, spread_out
+from modelkit.arrays import Array, interval
 from modelkit.filters import hmm
 from modelkit.inference.posterior import Posterior
 from modelkit.inference.progress import Progress
@@ -10,11 +10,6 @@ from modelkit.inference.target import unflatten
 from modelkit.regime.sample import Sample
 
 KINDS = ("predicted", "filtered", "smoothed")
-
-
-def representative(posterior: Posterior, most: int) -> Array:
-    """Positions of up to `most` draws, with each mode in its exact proportion."""
-    return np.argsort(posterior.mode, kind="stable")[spread_out(len(posterior.mode), most)]
 
 
 def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -> dict[str, Array]:
@@ -27,8 +22,8 @@ def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -
     """
     dates = len(sample.y)
     # Enough draws for an error of about 0.01, fewer on long series, whose posteriors are tight.
-    used = representative(
-        posterior, int(np.clip(400_000 // dates, 300, max(len(posterior.mode) // 2, 1000)))
+    used = posterior.representative(
+        int(np.clip(400_000 // dates, 300, max(len(posterior.mode) // 2, 1000)))
     )
     beliefs: dict[str, list[Array]] = {kind: [] for kind in KINDS}
     last = []

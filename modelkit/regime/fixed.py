@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from modelkit.data.series import MAX_PERIODS
-from modelkit.errors import InputError, whole
+from modelkit.errors import InputError, random_seed, whole
 from modelkit.filters import hmm
 from modelkit.inference.target import Values
 from modelkit.regime.estimates import KINDS
@@ -46,10 +46,10 @@ def simulate(
     seed: int = 1,
 ) -> pd.DataFrame:
     """Columns `y` and `regime` (its number), dated from `start`. Lags before that are zero."""
-    dates = pd.period_range(start, periods=whole("periods", periods, 2, MAX_PERIODS))
+    dates = pd.period_range(pd.Period(start), periods=whole("periods", periods, 2, MAX_PERIODS))
     sample = Sample.of(pd.Series(0.0, dates), model, x)
     q = _parameters(sample, params)
-    rng = np.random.default_rng(whole("seed", seed, 0, 2**63 - 1))
+    rng = np.random.default_rng(random_seed(seed))
     paths = run_forward(model, q, sample.data, sample.arrays(q)[2], np.full(periods, np.nan), rng)
     regimes = np.array(model.regime_of_state)[paths.states[:, 0]]
     return pd.DataFrame({"y": paths.values[:, 0], "regime": regimes}, dates)

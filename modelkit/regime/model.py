@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from modelkit.arrays import Maths, Term
-from modelkit.errors import number
+from modelkit.errors import Spec, number
 from modelkit.filters.markov import stationary
 from modelkit.filters.steps import Matrix, Vector
 from modelkit.inference.target import Priors, Values
@@ -29,7 +29,7 @@ SHAPE_RANGE = (0.5, 200.0)
 
 
 @dataclass(frozen=True)
-class Model(ABC):
+class Model(Spec, ABC):
     """The chance of staying in a regime has the prior Beta(sticky, leave)."""
 
     sticky: float = 5
@@ -43,10 +43,6 @@ class Model(ABC):
             sticky=number("sticky", self.sticky, *SHAPE_RANGE),
             leave=number("leave", self.leave, *SHAPE_RANGE),
         )
-
-    def _set(self, **checked: object) -> None:
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
 
     @property
     def title(self) -> str:

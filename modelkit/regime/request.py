@@ -1,6 +1,5 @@
 """Asking for a fit."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from modelkit import data
-from modelkit.errors import ConvergenceWarning, InputError, TrendError, whole
+from modelkit.errors import InputError, TrendError, random_seed, whole
 from modelkit.inference.cache import Entry, Task, make_key
 from modelkit.inference.posterior import DEFAULT_DRAWS, DRAWS_RANGE, Posterior
 from modelkit.inference.progress import Progress, silent
@@ -45,7 +44,7 @@ class Request(Task[Fit]):
                 "The series trends, so its regimes would be just early and late: fit its change "
                 'or percent change (units="pch"), or pass allow_trend=True.'
             )
-        return cls(sample, whole("seed", seed, 0, 2**63 - 1), whole("draws", draws, *DRAWS_RANGE))
+        return cls(sample, random_seed(seed), whole("draws", draws, *DRAWS_RANGE))
 
     @cached_property
     def _fingerprint(self) -> data.Fingerprint:
@@ -109,10 +108,9 @@ def fit(
     `x` holds the predictors and drivers that the model names. There are four chains of `draws`
     each. If they can't be made to converge, a ConvergenceWarning says why.
     """
-    result = Request.of(y, model, x, seed=seed, draws=draws, allow_trend=allow_trend).run(progress)
-    if not result.converged:
-        warnings.warn(result.verdict, ConvergenceWarning, stacklevel=2)
-    return result
+    return Request.of(y, model, x, seed=seed, draws=draws, allow_trend=allow_trend).estimate(
+        progress
+    )
 
 
 def pymc_model(y: Any, model: Model, x: Any = None) -> Any:

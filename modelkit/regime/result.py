@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from modelkit.arrays import DEFAULT_PROB, Array, interval
-from modelkit.errors import choice, whole
+from modelkit.errors import choice, random_seed, whole
 from modelkit.filters import hmm, markov
 from modelkit.inference.cache import Entry
 from modelkit.inference.fitted import BayesianFit
 from modelkit.inference.posterior import Posterior
 from modelkit.inference.target import Values
 from modelkit.regime import prediction, stories
-from modelkit.regime.estimates import KINDS, representative
+from modelkit.regime.estimates import KINDS
 from modelkit.regime.sample import Sample
 
 
@@ -45,7 +45,7 @@ class Fit(BayesianFit):
         return pd.DataFrame(values, self.y.index, self.regimes, dtype=float, copy=True)
 
     def _some_parameters(self, most: int) -> Values:
-        return self.target.parameters(self.posterior.points[representative(self.posterior, most)])
+        return self.target.parameters(self.posterior.points[self.posterior.representative(most)])
 
     def probabilities(self, kind: str = "smoothed") -> pd.DataFrame:
         """Dates x regimes: the posterior mean of P(regime at t), given y before t ("predicted"),
@@ -70,7 +70,7 @@ class Fit(BayesianFit):
 
     def sample_paths(self, count: int = 100, seed: int = 1) -> pd.DataFrame:
         """Dates x draws of the regime's name. Each column is one joint posterior draw."""
-        rng = np.random.default_rng(whole("seed", seed, 0, 2**63 - 1))
+        rng = np.random.default_rng(random_seed(seed))
         count = whole("count", count, 1, 4_000_000 // len(self.y))
         q = self.target.parameters(rng.choice(self.posterior.points, count))
         log_likelihoods, transition, initial = self.sample.arrays(q)
@@ -124,7 +124,7 @@ class Fit(BayesianFit):
     def replicate(self, count: int = 200, seed: int = 1) -> pd.DataFrame:
         """Dates x draws: series simulated from the fitted model, with NaN where y isn't scored."""
         q = self._some_parameters(whole("count", count, 1, 4_000_000 // len(self.y)))
-        return prediction.replicate(self.sample, q, whole("seed", seed, 0, 2**63 - 1))
+        return prediction.replicate(self.sample, q, random_seed(seed))
 
     def predictive_check(self) -> pd.DataFrame:
         """Features of y beside their range over series simulated from the fitted model."""

@@ -9,13 +9,11 @@ import pandas as pd
 
 from modelkit.arrays import NUMPY, Array, Maths, Term
 from modelkit.data.frames import as_frame
-from modelkit.data.series import to_fit
+from modelkit.data.series import require_variation, to_fit
 from modelkit.errors import InputError
 from modelkit.filters.steps import Matrix, Vector
 from modelkit.inference.target import Target, Values, flatten
 from modelkit.regime.model import Data, Model
-
-MIN_OBSERVATIONS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +39,7 @@ class Sample:
 
     def checked(self) -> "Sample":
         """This sample, if there is enough in it to estimate from."""
-        count = int(self.scored.sum())
-        if count < MIN_OBSERVATIONS:
-            raise InputError(
-                f"A regime model needs at least {MIN_OBSERVATIONS} usable observations and there "
-                f"are {count}: use a longer window."
-            )
-        values = self.y[self.scored]
-        if not values.std() > 1e-10 * values.abs().max():
-            raise InputError(
-                "The series is constant, so it has no regimes to find: choose another."
-            )
+        require_variation(self.y[self.scored])
         if (self.columns[self.scored].drop(columns="first", errors="ignore").nunique() < 2).any():
             raise InputError("A predictor or lag is constant over these dates: leave it out.")
         return self

@@ -1,5 +1,6 @@
 """How much the regime probabilities owe to the stickiness prior."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
@@ -9,8 +10,8 @@ import pandas as pd
 
 from modelkit.arrays import Array
 from modelkit.errors import choice
-from modelkit.inference.cache import Entry, Task, make_key
-from modelkit.inference.progress import Progress, part, silent
+from modelkit.inference.cache import Entry, Task, make_key, run_all
+from modelkit.inference.progress import Progress, silent
 from modelkit.inference.target import Target
 from modelkit.regime.estimates import KINDS
 from modelkit.regime.request import Request
@@ -25,6 +26,7 @@ class Sensitivity(Task[dict[str, pd.DataFrame]]):
     it matters: when another prior favours a mode that this fit has hardly visited."""
 
     request: Request
+    executor: Executor | None = None
 
     @cached_property
     def refits(self) -> list[Request]:
@@ -51,10 +53,7 @@ class Sensitivity(Task[dict[str, pd.DataFrame]]):
         return self.request.targets
 
     def compute(self, progress: Progress) -> Entry:
-        fits = [
-            refit.run(part(progress, i, len(STICKINESS), f"Stickiness {STICKINESS[i]}"))
-            for i, refit in enumerate(self.refits)
-        ]
+        fits = run_all(self.refits, progress, self.executor)
         reference = self.request.run(progress) if self.request.sample.model.symmetric else fits[0]
         tables = np.array([_aligned(fit, reference) for fit in fits], dtype=np.float32)
         return {"probabilities": tables, "regimes": np.array(reference.regimes)}
@@ -78,8 +77,14 @@ def _aligned(fit: Fit, reference: Fit) -> Array:
     return tables if fit.converged else np.full_like(tables, np.nan)
 
 
-def sensitivity(fit: Fit, kind: str = "smoothed", progress: Progress = silent) -> pd.DataFrame:
+def sensitivity(
+    fit: Fit,
+    kind: str = "smoothed",
+    progress: Progress = silent,
+    *,
+    executor: Executor | None = None,
+) -> pd.DataFrame:
     """Dates x (sticky, regime): `fit.probabilities(kind)` as it would be for each stickiness from
     1 to 100. NaN where that fit didn't converge."""
     choice("kind", kind, KINDS)
-    return Sensitivity(Request.behind(fit)).run(progress)[kind]
+    return Sensitivity(Request.behind(fit), executor).run(progress)[kind]

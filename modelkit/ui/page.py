@@ -109,10 +109,10 @@ class Page[V: View]:
 
 
 @contextmanager
-def open_page[V: View](kind: type[V]) -> Iterator[Page[V]]:
+def open_page[V: View](kind: type[V], folded: bool = True) -> Iterator[Page[V]]:
     """Draw the frame, run the page's body, and turn bad input into one sentence."""
     page = Page(kind)
-    frame.menu(page.viewer, folded=True)
+    frame.menu(page.viewer, folded)
     page._heading()
     try:
         yield page

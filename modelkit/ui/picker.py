@@ -39,7 +39,7 @@ def pick_series(page: Page[Any]) -> None:
         )
         if view.source.frequency == "D" and not view.frequency:
             st.caption("Daily values are averaged by month.")
-        _span(page, "Window", view.whole.index, ("start", "end"))
+        span(page, "Window", view.whole.index, view.y.index, ("start", "end"))
     with gap:
         inside = view.y.index
         pandemic = inside[inside.year == 2020]
@@ -56,16 +56,26 @@ def pick_series(page: Page[Any]) -> None:
             leave_out,
             "Leave out some dates",
         ):
-            _span(page, "Dates left out", inside, ("skip_from", "skip_to"))
+            span(
+                page,
+                "Dates left out",
+                inside,
+                inside[within(inside, view.skip_from, view.skip_to)],
+                ("skip_from", "skip_to"),
+            )
     if view.uses_fred:
         fred_notice()
 
 
-def _span(page: Page[Any], label: str, index: pd.PeriodIndex, names: tuple[str, str]) -> None:
-    view: SeriesView = page.view
-    chosen = (
-        view.y.index if names[0] == "start" else index[within(index, view.skip_from, view.skip_to)]
-    )
+def span(
+    page: Page[Any],
+    label: str,
+    index: pd.PeriodIndex,
+    chosen: pd.PeriodIndex,
+    names: tuple[str, str],
+) -> None:
+    """A range of `index`, kept in the two settings `names`."""
+    view = page.view
     dates = view.kept(names, lambda: _dates(index, chosen))
     ends = [data.label(period) for period in (chosen if len(chosen) else index)[[0, -1]]]
 

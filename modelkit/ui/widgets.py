@@ -96,7 +96,7 @@ def figure(drawn: Figure) -> None:
         with st.container(horizontal=True):
             for part in drawn.parts:
                 st.vega_lite_chart(
-                    spec=part.for_browser, width=PART_WIDTH + 50, alt=part.description
+                    spec=part.for_browser, width=PART_WIDTH + 15, alt=part.description
                 )
     else:
         st.vega_lite_chart(spec=drawn.for_browser, width="stretch", alt=drawn.description)

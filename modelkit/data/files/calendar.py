@@ -46,7 +46,7 @@ def to_periods(
         raise InputError(f"The file has no dates of frequency {chosen}, only {', '.join(offered)}.")
     used = kinds == chosen
     if chosen == "W":  # weeks end on the weekday that most of the dates fall on
-        weekday = np.bincount(days[used].dayofweek).argmax()
+        weekday = np.bincount(days[used].day_of_week).argmax()
         chosen = "W-" + ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")[weekday]
     return days[used].asfreq(chosen), used, offered
 

@@ -11,7 +11,7 @@ from datetime import date
 from itertools import islice
 from typing import Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from modelkit.data.files.dates import parse_date
 from modelkit.data.files.numbers import digits_of
@@ -55,11 +55,10 @@ def sheets(content: bytes) -> list[Sheet]:
 
 
 def _delimited(content: bytes) -> Sheet:
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = str(charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best())
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
     def rows(separator: str) -> Iterator[list[str]]:
-        lines = io.StringIO(text.lstrip("\ufeff"), newline=None)
+        lines = io.StringIO(text, newline=None)
         trimmed = (line.strip(" \n") for line in lines) if separator == " " else lines
         return csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
 

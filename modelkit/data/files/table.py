@@ -84,7 +84,7 @@ def _check_undated(grid: Grid, axis: Axis, rows: list[int], numeric: list[int], 
             continue
         label = " ".join(text_of(grid[i][j]) for j in axis.columns).strip()
         attempted = rows[0] < i < rows[-1] or len(re.findall(r"\d", label)) >= max(
-            3, len(label) / 3
+            2, len(label) / 4
         )
         if attempted and not SUBTOTAL.search(label):
             problem = f'"{label[:40]}" isn\'t a date that can be read' if label else "has no date"

@@ -1,0 +1,152 @@
+"""From equations to matrices, to their solution, to a state-space model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from modelkit.arrays import Array, Term
+from modelkit.dsge.linear import CONSTANT, Linear
+from modelkit.errors import InputError
+from modelkit.filters.system import Entries, System, split
+
+type State = tuple[str, int]  # a variable, now (0) or last period (-1)
+
+WHY_NOT = {
+    "indeterminate": (
+        "The model has many stable solutions here, because policy answers inflation too weakly to "
+        "rule out self-fulfilling expectations: raise its response to inflation."
+    ),
+    "explosive": (
+        "The model has no stable solution here, because something in it grows without limit: keep "
+        "every persistence below 1."
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Matrices:
+    """A E x[t+1] + B x[t] + C x[t-1] + D e[t] = 0, where each shock in e has sd 1."""
+
+    residuals: Sequence[Linear]
+    measurements: Mapping[str, Linear]
+    sds: Mapping[str, Term]
+
+    @cached_property
+    def variables(self) -> list[str]:
+        used = (name for residual in self.residuals for name, _ in residual.terms)
+        variables = [name for name in dict.fromkeys(used) if name not in self.sds]
+        if len(variables) != len(self.residuals):
+            raise InputError(
+                f"The model has {len(self.residuals)} equations for {len(variables)} variables."
+            )
+        return variables
+
+    def entries(self) -> list[tuple[Entries, tuple[int, int]]]:
+        """A, B, C and D, each with its shape."""
+        n, shocks = len(self.variables), list(self.sds)
+        tables: list[dict[tuple[int, int], Term]] = [{}, {}, {}, {}]
+        for row, residual in enumerate(self.residuals):
+            for (name, shift), c in residual.terms.items():
+                if name in shocks:
+                    tables[3][row, shocks.index(name)] = c * self.sds[name]
+                else:
+                    tables[(1, 0, -1).index(shift)][row, self.variables.index(name)] = c
+        return list(zip(tables, [(n, n)] * 3 + [(n, len(shocks))], strict=True))
+
+    def arrays(self) -> list[Array]:
+        arrays = [split(*table)[0] for table in self.entries()]
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise InputError("The equations divide by zero at these parameters: move them inwards.")
+        return arrays
+
+    def states(self, measured: Sequence[str] | None = None) -> list[State]:
+        """What the state must hold to give the `measured` series, or with None, everything."""
+        needed = {
+            key for name in measured or self.measurements for key in self.measurements[name].terms
+        }
+        lagged = [name for name in self.variables if (name, -1) in needed]
+        needed |= {
+            (name, 0) for residual in self.residuals for name, shift in residual.terms if shift < 0
+        }
+        now = [v for v in self.variables if measured is None or (v, 0) in needed or v in lagged]
+        return [*((name, 0) for name in now), *((name, -1) for name in lagged)]
+
+    def placement(self, states: Sequence[State]) -> tuple[Array, Array]:
+        """S and L such that the state's transition is S X S' + L, and its shock loading S R."""
+        picks = [[state == (name, 0) for name in self.variables] for state in states]
+        shifts = [[state == (other[0], other[1] - 1) for other in states] for state in states]
+        return np.array(picks, dtype=float), np.array(shifts, dtype=float)
+
+    def measuring(self, names: Sequence[str], states: Sequence[State]) -> tuple[Entries, Entries]:
+        """The entries of the design, and of the series' means."""
+        terms = [self.measurements.get(name, Linear({(name, 0): 1})).terms for name in names]
+        design = {
+            (i, states.index(k)): c
+            for i, row in enumerate(terms)
+            for k, c in row.items()
+            if k != CONSTANT
+        }
+        return design, {(i,): row.get(CONSTANT, 0) for i, row in enumerate(terms)}
+
+    def verdict(self) -> str:
+        """Blanchard and Kahn's (1980) count of stable roots, by the QZ algorithm."""
+        from scipy.linalg import eigvals
+
+        A, B, C, _ = self.arrays()
+        zero, one = np.zeros_like(A), np.eye(len(A))
+        pencil = np.block([[zero, one], [-C, -B]]), np.block([[one, zero], [zero, A]])
+        above, below = np.abs(eigvals(*pencil, homogeneous_eigvals=True))
+        excess = np.sum(above < below * (1 - 1e-9)) - len(A)
+        return "unique" if excess == 0 else "indeterminate" if excess > 0 else "explosive"
+
+    def solve(self) -> "Solution":
+        from modelkit.filters import expectations
+
+        X, R = expectations.solve(*self.arrays())
+        if not np.isfinite(R).all():
+            raise InputError(WHY_NOT.get(self.verdict(), WHY_NOT["indeterminate"]))
+        picks, shifts = self.placement(states := self.states())
+        return Solution(self, states, picks @ X @ picks.T + shifts, picks @ R)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """state[t] = transition state[t-1] + impact e[t]. Names may be variables or measurements."""
+
+    matrices: Matrices
+    states: list[State]
+    transition: Array
+    impact: Array
+
+    def design(self, names: Sequence[str]) -> Array:
+        return split(
+            self.matrices.measuring(names, self.states)[0], (len(names), len(self.states))
+        )[0]
+
+    def means(self, names: Sequence[str]) -> Array:
+        return split(self.matrices.measuring(names, self.states)[1], (len(names),))[0]
+
+    def system(self, names: Sequence[str]) -> System:
+        """For the series `names`, less their means."""
+        return System(
+            self.design(names), 0, self.transition, self.impact @ self.impact.T, stationary=True
+        )
+
+    def responses(self, names: Sequence[str], horizon: int) -> Array:
+        """(horizon, names, shocks): to a shock of one sd, from the quarter that it hits."""
+        paths = [self.impact]
+        for _ in range(horizon - 1):
+            paths.append(self.transition @ paths[-1])
+        return self.design(names) @ np.array(paths)
+
+    def variances(self, names: Sequence[str]) -> Array:
+        """(names, shocks): the unconditional variance that each shock causes."""
+        from modelkit.filters.kalman_kernels import series_sum
+
+        design, T = self.design(names), self.transition
+        covariances = [
+            series_sum(T, np.outer(column, column), T.T.copy()) for column in self.impact.T
+        ]
+        return np.einsum("ksm,sm->sk", design @ np.array(covariances), design)

@@ -1,0 +1,347 @@
+"""The Kalman filter and its backward pass, in Numba. Letters follow Durbin and Koopman (2012).
+
+    y[t, i] = Z[t, i] . a[t] + N(0, h[i])      a[t+1] = c + T a[t] + N(0, Q)      a[0] ~ N(a1, P1)
+
+Observations are taken one at a time (their section 6.4), which deals with gaps and needs no matrix
+inverse. The smoother's r and N are also the likelihood's derivatives by a state's mean and
+variance, so one backward pass gives both the smoother and the gradient.
+
+`size` is a tuple whose *length* is the number of states. Numba then compiles for that length and
+unrolls the loops. An empty tuple gives one slower version for every size.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from modelkit.arrays import Array
+
+type Size = tuple[int, ...]
+
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "error_model": "numpy",
+}
+kernel = numba.njit(cache=True, nogil=True, **OPTIONS)
+# With no reference counting, which would cost more than the arithmetic of a small model.
+helper = numba.njit(_nrt=False, forceinline=True, **OPTIONS)
+
+
+@helper
+def _apply(A: Array, x: Array, out: Array, m: int) -> None:
+    """out = A' x, skipping the zeros of x."""
+    for j in range(m):
+        out[j] = 0.0
+    for i in range(m):
+        weight = x[i]
+        if weight != 0:
+            for j in range(m):
+                out[j] += weight * A[i, j]
+
+
+@helper
+def _dot(x: Array, y: Array, m: int) -> float:
+    total = 0.0
+    for i in range(m):
+        total += x[i] * y[i]
+    return total
+
+
+@helper
+def _add_outer(A: Array, weight: float, x: Array, y: Array, m: int) -> None:
+    for i in range(m):
+        scale = weight * x[i]
+        if scale != 0:
+            for j in range(m):
+                A[i, j] += scale * y[j]
+
+
+@helper
+def _copy(source: Array, target: Array, m: int) -> None:
+    for i in range(m):
+        for j in range(m):
+            target[i, j] = source[i, j]
+
+
+@helper
+def _sandwich(A: Array, entries: Array, X: Array, half: Array, turned: Array, m: int) -> None:
+    """X = A X A' for a symmetric X, leaving (A X)' in `turned`. `entries` lists A's non-zeros."""
+    for side in range(2):
+        source, target = (X, half) if side == 0 else (turned, X)
+        for i in range(m):
+            for j in range(m):
+                target[i, j] = 0.0
+        for e in range(len(entries)):
+            i, k = entries[e, 0], entries[e, 1]
+            weight = A[i, k]
+            for j in range(m):
+                target[i, j] += weight * source[k, j]
+        for i in range(m if side == 0 else 0):
+            for j in range(m):
+                turned[i, j] = half[j, i]
+
+
+@kernel
+def _nonzeros(A: Array) -> Array:
+    entries, count = np.empty((A.size, 2), np.uint64), 0
+    for i in range(A.shape[0]):
+        for j in range(A.shape[1]):
+            if A[i, j] != 0:
+                entries[count, 0], entries[count, 1] = i, j
+                count += 1
+    return entries[:count]
+
+
+@kernel
+def forward(
+    size: Size,
+    y: Array,
+    seen: Array,
+    Z: Array,
+    h: Array,
+    T: Array,
+    c: Array,
+    Q: Array,
+    a1: Array,
+    P1: Array,
+    keep: int,
+) -> tuple[float, Array, Array, Array, Array, Array]:
+    """The log-likelihood; each observation's error v, variance F and gain K; and the moments a, P.
+
+    `keep` says how many of the filtered and predicted moments, in that order, to store: 0, 1 or 2.
+    """
+    m, (n, p) = len(size) or len(a1), y.shape
+    v, F, K = np.zeros((n, p)), np.ones((n, p)), np.empty((n, p, m))
+    means, covariances = np.empty((keep, n, m)), np.empty((keep, n, m, m))
+    a, P, M = a1.copy(), np.empty((m, m)), np.empty(m)
+    half, turned, entries = np.empty((m, m)), np.empty((m, m)), _nonzeros(T)
+    _copy(P1, P, m)
+    loglik = 0.0
+    for t in range(n):
+        if keep > 1:
+            _copy(P, covariances[1, t], m)
+            for j in range(m):
+                means[1, t, j] = a[j]
+        for i in range(p):
+            if seen[t, i]:
+                z, gain = Z[min(t, len(Z) - 1), i], K[t, i]
+                _apply(P, z, M, m)
+                error, variance = y[t, i] - _dot(z, a, m), _dot(z, M, m) + h[i]
+                if not variance > 0:
+                    return -np.inf, v, F, K, means, covariances
+                for j in range(m):
+                    gain[j] = M[j] / variance
+                    a[j] += gain[j] * error
+                _add_outer(P, -1.0, gain, M, m)
+                v[t, i], F[t, i] = error, variance
+                loglik -= 0.5 * (np.log(2 * np.pi * variance) + error * error / variance)
+        if keep > 0:
+            _copy(P, covariances[0, t], m)
+            for j in range(m):
+                means[0, t, j] = a[j]
+        _sandwich(T, entries, P, half, turned, m)
+        for j in range(m):
+            M[j], a[j] = a[j], c[j]
+            for k in range(m):
+                P[j, k] += Q[j, k]
+        for e in range(len(entries)):
+            a[entries[e, 0]] += T[entries[e, 0], entries[e, 1]] * M[entries[e, 1]]
+    return loglik, v, F, K, means, covariances
+
+
+@kernel
+def backward(
+    size: Size,
+    seen: Array,
+    Z: Array,
+    T: Array,
+    v: Array,
+    F: Array,
+    K: Array,
+    means: Array,
+    covariances: Array,
+    free: Array,
+    by_design: bool,
+    keep: bool,
+) -> tuple[Array, ...]:
+    """The derivatives by y, Z, h, T, c, Q, a1 and P1, then r[t] and, if `keep`, N[t].
+
+    Those by T are for its non-zero `free` entries only, and those by Z only if `by_design`. Either
+    needs the filtered moments. The smoothed state has mean a + P r and variance P - P N P, where a
+    and P are the predicted moments.
+    """
+    m, (n, p) = len(size) or len(T), v.shape
+    dy, dZ, dh = np.zeros((n, p)), np.zeros(Z.shape if by_design else (0, p, m)), np.zeros(p)
+    dT, dc, dQ = np.zeros((m, m)), np.zeros(m), np.zeros((m, m))
+    rs, Ns = np.empty((n, m)), np.empty((n if keep else 0, m, m))
+    r, N, NK, w, x = np.zeros(m), np.zeros((m, m)), np.empty(m), np.empty(m), np.empty(m)
+    half, turned, a, P = np.empty((m, m)), np.empty((m, m)), np.empty(m), np.empty((m, m))
+    back, wanted = T.T.copy(), _nonzeros(free)
+    entries = _nonzeros(back)
+    for t in range(n - 1, -1, -1):
+        for j in range(m):  # r and N are now those of the state at t + 1
+            dc[j] += r[j]
+            x[j], r[j] = r[j], 0.0
+            for k in range(m):
+                dQ[j, k] -= N[j, k]
+        _add_outer(dQ, 1.0, x, x, m)
+        for e in range(len(entries)):
+            r[entries[e, 0]] += back[entries[e, 0], entries[e, 1]] * x[entries[e, 1]]
+        _sandwich(back, entries, N, half, turned, m)
+        for e in range(len(wanted)):  # r (a + P T' r)' - N T P
+            row, column = wanted[e, 0], wanted[e, 1]
+            total = x[row] * means[0, t, column]
+            for k in range(m):
+                total += covariances[0, t, column, k] * (x[row] * r[k] - turned[row, k])
+            dT[row, column] += total
+        if by_design:
+            _copy(covariances[0, t], P, m)
+            for j in range(m):
+                a[j] = means[0, t, j]
+
+        for i in range(p - 1, -1, -1):
+            if seen[t, i]:
+                z, gain = Z[min(t, len(Z) - 1), i], K[t, i]
+                _apply(N, gain, NK, m)
+                u, D = v[t, i] / F[t, i] - _dot(gain, r, m), 1 / F[t, i] + _dot(gain, NK, m)
+                dy[t, i] = -u
+                dh[i] += (u * u - D) / 2
+                for j in range(m):
+                    r[j] += u * z[j]
+                    w[j] = D * z[j] - NK[j]
+                _add_outer(N, 1.0, z, w, m)
+                for k in range(m):
+                    for j in range(m if z[k] != 0 else 0):
+                        N[j, k] -= NK[j] * z[k]
+                if by_design:  # undo the update, to get the moments that this observation met
+                    _add_outer(P, F[t, i], gain, gain, m)
+                    for j in range(m):
+                        a[j] -= gain[j] * v[t, i]
+                        x[j] = u * r[j] - w[j]
+                    for j in range(m):
+                        dZ[min(t, len(Z) - 1), i, j] += u * a[j] + _dot(P[j], x, m)
+        for j in range(m):
+            rs[t, j] = r[j]
+        if keep:
+            _copy(N, Ns[t], m)
+
+    _add_outer(N, -1.0, r, r, m)
+    for j in range(m):
+        for k in range(m):
+            dQ[j, k], N[j, k] = dQ[j, k] / 2, -N[j, k] / 2
+    return dy, dZ, dh, dT, dc, dQ, r, N, rs, Ns
+
+
+@kernel
+def propagate(T: Array, first: Array, inputs: Array) -> Array:
+    """x[0] = first and x[t+1] = T x[t] + inputs[t]."""
+    path, entries = np.empty((len(inputs) + 1, len(first))), _nonzeros(T)
+    for j in range(len(first)):
+        path[0, j] = first[j]
+    for t in range(len(inputs)):
+        for j in range(len(first)):
+            path[t + 1, j] = inputs[t, j]
+        for e in range(len(entries)):
+            path[t + 1, entries[e, 0]] += T[entries[e, 0], entries[e, 1]] * path[t, entries[e, 1]]
+    return path
+
+
+@kernel
+def product(A: Array, B: Array) -> Array:
+    """A @ B. At these sizes BLAS is no quicker, and this skips zeros."""
+    out = np.zeros((A.shape[0], B.shape[1]))
+    for i in range(A.shape[0]):
+        for k in range(A.shape[1]):
+            weight = A[i, k]
+            if weight != 0:
+                for j in range(B.shape[1]):
+                    out[i, j] += weight * B[k, j]
+    return out
+
+
+@kernel
+def combine(A: Array, weight: float, B: Array) -> Array:
+    """A + weight B, in a loop that compiles far sooner than array arithmetic does."""
+    out = np.empty(A.shape)
+    for i in range(A.shape[0]):
+        for j in range(A.shape[1]):
+            out[i, j] = A[i, j] + weight * B[i, j]
+    return out
+
+
+@kernel
+def largest(A: Array) -> float:
+    """The largest absolute entry. Infinite if any is NaN."""
+    most = 0.0
+    for value in A.ravel():
+        most = np.inf if np.isnan(value) else max(most, abs(value))
+    return most
+
+
+@kernel
+def series_sum(A: Array, X: Array, B: Array) -> Array:
+    """X + A X B + A^2 X B^2 + ..., by doubling. With B = A' it solves Lyapunov's equation.
+    All NaN if it doesn't converge."""
+    for _ in range(40):
+        X = combine(X, 1.0, product(product(A, X), B))
+        A, B = product(A, A), product(B, B)
+        if largest(A) * largest(B) < 1e-17:
+            return X
+    return combine(X, np.nan, X)
+
+
+@kernel
+def _among(A: Array, chosen: Array) -> Array:
+    out = A.copy()
+    for i in range(len(A)):
+        for j in range(len(A)):
+            out[i, j] *= chosen[i] * chosen[j]
+    return out
+
+
+@kernel
+def stationary_covariance(T: Array, Q: Array, stationary: Array) -> Array:
+    """Of the states flagged 1, which mustn't depend on the others. Zero elsewhere."""
+    own = _among(T, stationary)
+    return series_sum(own, _among(Q, stationary), own.T.copy())
+
+
+@kernel
+def likelihood(
+    size: Size,
+    y: Array,
+    seen: Array,
+    Z: Array,
+    h: Array,
+    T: Array,
+    c: Array,
+    Q: Array,
+    a1: Array,
+    P1: Array,
+    stationary: Array,
+    free: Array,
+    by_design: bool,
+) -> tuple[Any, ...]:
+    """The log-likelihood and its derivatives by y, Z, h, T, c, Q, a1 and P1, where the start's
+    variance is P1 plus the stationary variance of the states flagged in `stationary`."""
+    settled = stationary_covariance(T, Q, stationary)
+    keep = np.int64(by_design or largest(free) > 0)
+    loglik, v, F, K, means, covariances = forward(
+        size, y, seen, Z, h, T, c, Q, a1, combine(P1, 1.0, settled), keep
+    )
+    out = backward(size, seen, Z, T, v, F, K, means, covariances, free, by_design, np.bool_(False))
+    own = _among(T, stationary)
+    through_start = series_sum(own.T.copy(), _among(out[7], stationary), own)
+    dT = combine(out[3], 2.0, product(product(through_start, own), settled))
+    return (
+        loglik,
+        out[0],
+        out[1],
+        out[2],
+        dT,
+        out[4],
+        combine(out[5], 1.0, through_start),
+        out[6],
+        out[7],
+    )

@@ -1,0 +1,104 @@
+"""A linear Gaussian state-space model as arrays, and how a model family fills them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from modelkit.arrays import Array, Term
+
+
+@dataclass(frozen=True)
+class System:
+    """With p series and m states, and the first state that of the first observation's date:
+
+        y[t]     = design[t] state[t] + N(0, diag(obs_variance))
+        state[t+1] = intercept + transition state[t] + N(0, state_cov)
+
+    Each state's start is given by `initial_mean` and `initial_cov`, unless it is flagged as
+    `stationary` (around its initial mean) or as `diffuse` (wholly unknown). Measurement errors that
+    are correlated with each other go in the state.
+    """
+
+    design: Array  # (p, m), or (T, p, m)
+    obs_variance: Array  # (p,), and may be zero
+    transition: Array  # (m, m)
+    state_cov: Array  # (m, m)
+    intercept: Any = 0.0  # (m,)
+    initial_mean: Any = 0.0  # (m,)
+    initial_cov: Any = 0.0  # (m, m)
+    stationary: Any = False  # (m,)
+    diffuse: Any = False  # (m,)
+
+    def __post_init__(self) -> None:
+        m = len(np.atleast_2d(self.transition))
+        design = np.array(self.design, dtype=float, ndmin=3)
+        square = ("transition", "state_cov", "initial_cov")
+        shapes = {"design": (*design.shape[:2], m), "obs_variance": design.shape[1:2]}
+        for name, value in vars(self).items():
+            array = np.empty(shapes.get(name, (m, m) if name in square else m))
+            array[...] = value
+            object.__setattr__(self, name, array)
+
+
+type Entries = Mapping[Any, Term]  # non-zero entries, by position
+
+
+@dataclass
+class Block:
+    """Some states and their equations, with entries placed by state name. Blocks add."""
+
+    states: list[str]
+    transition: dict[tuple[str, str], Term] = field(default_factory=dict)  # (to, from)
+    state_cov: dict[tuple[str, str], Term] = field(default_factory=dict)
+    intercept: dict[str, Term] = field(default_factory=dict)
+    initial_mean: dict[str, Term] = field(default_factory=dict)
+    initial_cov: dict[tuple[str, str], Term] = field(default_factory=dict)
+    stationary: dict[str, Term] = field(default_factory=dict)
+
+    def __add__(self, other: "Block") -> "Block":
+        tables = [
+            a | b for a, b in zip(*(list(vars(x).values())[1:] for x in (self, other)), strict=True)
+        ]
+        return Block(self.states + other.states, *tables)
+
+    def placed(self) -> dict[str, tuple[Entries, tuple[int, ...]]]:
+        """Each of its arrays as entries by number, and a shape."""
+        number = {state: i for i, state in enumerate(self.states)}
+        return {
+            name: (
+                {
+                    tuple(number[s] for s in (k if isinstance(k, tuple) else [k])): v
+                    for k, v in table.items()
+                },
+                (len(number),) * (2 if name in ("transition", "state_cov", "initial_cov") else 1),
+            )
+            for name, table in list(vars(self).items())[1:]
+        }
+
+
+def split(entries: Entries, shape: tuple[int, ...]) -> tuple[Array, Entries]:
+    """An array of the entries that are plain numbers, and the others."""
+    fixed = np.zeros(shape)
+    for position, value in entries.items():
+        if isinstance(value, Real):
+            fixed[position] = value
+    return fixed, {at: value for at, value in entries.items() if not isinstance(value, Real)}
+
+
+def stack(entries: Entries, shape: tuple[int, ...], draws: int) -> Array:
+    """(draws, *shape), from entries that are numbers or arrays of draws."""
+    array = np.zeros((draws, *shape))
+    for position, value in entries.items():
+        array[:, *position] = value
+    return array
+
+
+def square_root(cov: Array) -> Array:
+    """R with R R' = cov, for covariances that may be singular and on any mix of scales."""
+    sd = np.sqrt(np.einsum("...ii->...i", cov).clip(0))[..., None]
+    safe = np.where(sd > 0, sd, 1)
+    values, axes = np.linalg.eigh(cov / safe / safe.swapaxes(-1, -2))
+    return sd * axes * np.sqrt(np.where(values > 1e-13, values, 0))[..., None, :]

@@ -1,0 +1,1 @@
+"""Small worked examples for the primer, on the same filters as everything else."""

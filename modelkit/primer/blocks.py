@@ -1,0 +1,76 @@
+"""Structural components at chosen parameters, with made-up data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from modelkit.arrays import NUMPY
+from modelkit.filters.system import System, stack
+from modelkit.inference.target import Values
+from modelkit.structural import Model
+from modelkit.structural.sample import Sample
+
+DATES = pd.period_range("2000Q1", periods=80, freq="Q")
+SETTINGS = {
+    "sigma_obs": 0.5,
+    "sigma_level": 0.4,
+    "sigma_slope": 0.08,
+    "phi": 0.9,
+    "D": 0.1,
+    "sigma_season": 0.2,
+    "sigma_cycle": 0.6,
+    "cycle_length": 20,
+    "damping": 0.9,
+    "sigma_arima": 1,
+    "sigma_beta": 0.1,
+    "rho_beta": 0.85,
+}
+
+
+@dataclass(frozen=True)
+class Built:
+    states: list[str]
+    system: System
+    parts: pd.DataFrame  # simulated, a column for each component
+    path: pd.DataFrame  # a column for each state
+    y: pd.Series
+
+
+def build(model: Model, q: Values, seed: int) -> Built:
+    """`q` gives the parameters that differ from SETTINGS. A predictor must be called x."""
+    from modelkit.filters import kalman
+
+    rng = np.random.default_rng(seed)
+    x = pd.Series(rng.standard_normal(len(DATES)), DATES, name="x")
+    sample = Sample.of(x, model, x)
+    values = {name: (SETTINGS | q)[name] for name in sample.priors}
+    constants = sample.constants | {"vague": 2, "level0": 0, "slope0": 0.1, "slope_variance": 0.01}
+    constants |= {name: 1 for name in constants if name.startswith("variance")}
+    placed = sample.block(values, constants, NUMPY).placed()
+    arrays = {name: stack(*entries, 1)[0] for name, entries in placed.items()}
+    system = System(sample.design, values.get("sigma_obs", 0) ** 2, **arrays)
+    states, y = kalman.simulate(system, len(DATES), rng)
+    parts = {
+        name: (weights * states).sum(axis=1) for name, weights in sample.loadings(sample.x).items()
+    }
+    return Built(
+        sample.states,
+        system,
+        pd.DataFrame(parts, DATES),
+        pd.DataFrame(states, DATES, sample.states),
+        pd.Series(y[:, 0], DATES),
+    )
+
+
+def track_coefficient(kind: str, drift: float, seed: int) -> pd.DataFrame:
+    """A coefficient that really reverts slowly to a mean (`truth`), and its smoothed `mean` and `sd`
+    under a model of the given `kind` whose coefficient shocks have sd `drift`."""
+    from modelkit.filters import kalman
+
+    world = build(Model("constant", reverting=("x",)), {"sigma_beta": 0.2, "rho_beta": 0.95}, seed)
+    assumed = build(replace(Model("constant"), **{kind: ("x",)}), {"sigma_beta": drift}, seed)  # type: ignore[arg-type]
+    smoothed = kalman.smooth(assumed.system, world.y).smoothed
+    return pd.DataFrame(
+        {"truth": world.path["beta1"], "mean": smoothed.mean[:, 1], "sd": smoothed.sd[:, 1]}
+    )

@@ -1,0 +1,17 @@
+"""Structural time series: a sum of components, each with its own shock (Harvey 1989)."""
+
+from modelkit.structural.backtest import Backtest, backtest
+from modelkit.structural.model import Model
+from modelkit.structural.request import Request, fit
+from modelkit.structural.result import Decomposition, Fit, MaximumLikelihood
+
+__all__ = [
+    "Backtest",
+    "Decomposition",
+    "Fit",
+    "MaximumLikelihood",
+    "Model",
+    "Request",
+    "backtest",
+    "fit",
+]

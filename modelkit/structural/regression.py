@@ -1,0 +1,84 @@
+"""Other series, and special dates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from modelkit.arrays import Maths, Term
+from modelkit.filters.system import Block
+from modelkit.inference.distributions import Beta, InverseGammaSd, PositiveNormal, Prior
+from modelkit.inference.target import Priors, Values
+from modelkit.structural.component import Component, Data, Scales
+
+
+@dataclass(frozen=True)
+class Regression(Component):
+    """beta[t] x[t], where beta is "constant", a random walk ("dynamic"), or a constant plus an
+    AR(1) ("reverting"). Under the default priors x is measured from its mean, so that where its
+    zero lies makes no difference.
+
+    `number` is its place among the predictors, and `suffix` sets its parameters' names apart.
+    """
+
+    kind: str
+    number: int
+    suffix: str
+    name: str = field(compare=False)
+    centred: bool = field(default=True, compare=False)
+
+    @property
+    def meanings(self) -> Mapping[str, str]:  # type: ignore[override]
+        return {
+            f"sigma_beta{self.suffix}": f"Shock sd of the coefficient on {self.name}",
+            f"rho_beta{self.suffix}": f"Persistence of the coefficient on {self.name}",
+        }
+
+    @property
+    def state(self) -> str:
+        return f"beta{self.number}"
+
+    def priors(self, scales: Scales, flexibility: Mapping[str, float]) -> Priors:
+        if self.kind == "constant":
+            return {}
+        per_x = flexibility["coefficient"] / float(scales.x[self.name].std())
+        shock: Prior = PositiveNormal(0, 0.3 * scales.step * per_x)
+        if scales.bsts:
+            shock = InverseGammaSd(0.5, 0.5 * (0.01 * scales.spread * per_x) ** 2)
+        memory = {f"rho_beta{self.suffix}": Beta(8, 2)} if self.kind == "reverting" else {}
+        return {f"sigma_beta{self.suffix}": shock, **memory}
+
+    def constants(self, scales: Scales) -> dict[str, float]:
+        column = scales.x[self.name]
+        size = float(column.std()) if self.centred else 1
+        return {
+            f"centre{self.number}": float(column.mean()) if self.centred and not scales.bsts else 0,
+            f"variance{self.number}": 1
+            if scales.bsts and self.kind == "dynamic"
+            else (2.5 * scales.spread / size) ** 2,
+        }
+
+    def block(self, q: Values, data: Data, xp: Maths) -> Block:
+        beta, variance = self.state, q.get(f"sigma_beta{self.suffix}", 0) ** 2
+        start = data[f"variance{self.number}"]
+        if self.kind != "reverting":
+            return Block(
+                [beta],
+                {(beta, beta): 1},
+                {(beta, beta): variance},
+                initial_cov={(beta, beta): start},
+            )
+        mean, rho = f"{beta} mean", q[f"rho_beta{self.suffix}"]
+        shared = {(a, b): start for a in (beta, mean) for b in (beta, mean)}
+        return Block(
+            [beta, mean],
+            transition={(beta, beta): rho, (beta, mean): 1 - rho, (mean, mean): 1},
+            state_cov={(beta, beta): variance},
+            initial_cov=shared | {(beta, beta): start + variance / (1 - rho**2)},
+        )
+
+    def loadings(self, x: pd.DataFrame, data: Data) -> dict[str, dict[str, Term]]:
+        return {self.name: {self.state: x[self.name].to_numpy() - data[f"centre{self.number}"]}}
+
+    def shown(self) -> dict[str, str]:
+        return {self.state: self.name}

@@ -1,0 +1,109 @@
+"""Asking for a structural fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modelkit import data
+from modelkit.errors import choice, random_seed, whole
+from modelkit.inference.cache import Entry, Task, make_key
+from modelkit.inference.posterior import DRAWS_RANGE
+from modelkit.inference.progress import Progress, silent
+from modelkit.inference.target import Target
+from modelkit.structural.model import Model
+from modelkit.structural.result import Fit, MaximumLikelihood
+from modelkit.structural.sample import Sample
+
+METHODS = {"nuts": "Bayesian", "ml": "Maximum likelihood"}
+DEFAULT_DRAWS = 450
+
+
+@dataclass(frozen=True, eq=False)
+class Request(Task[Any]):
+    sample: Sample
+    method: str
+    seed: int
+    draws: int
+
+    @classmethod
+    def of(
+        cls,
+        y: Any,
+        model: Model,
+        x: Any = None,
+        *,
+        method: str = "nuts",
+        seed: int = 1,
+        draws: int = DEFAULT_DRAWS,
+    ) -> "Request":
+        settings = (
+            choice("method", method, METHODS),
+            random_seed(seed),
+            whole("draws", draws, *DRAWS_RANGE),
+        )
+        return cls(Sample.of(y, model, x), *settings)
+
+    @cached_property
+    def _fingerprint(self) -> data.Fingerprint:
+        return data.fingerprint(self.sample.y, self.sample.x)
+
+    @cached_property
+    def key(self) -> str:
+        return make_key(
+            "structural",
+            self._fingerprint.digest,
+            self.sample.model,
+            self.method,
+            self.seed,
+            self.draws,
+        )
+
+    @property
+    def public(self) -> bool:
+        return self._fingerprint.public
+
+    @property
+    def seconds(self) -> float:
+        gradients = 50 * self.draws if self.method == "nuts" else 500
+        return 2 + gradients * len(self.sample.y) * (10 + len(self.sample.states) ** 2) * 6e-9
+
+    @property
+    def targets(self) -> list[Target]:
+        return [self.sample.target] if self.method == "nuts" else []
+
+    def compute(self, progress: Progress) -> Entry:
+        from modelkit.structural.estimates import estimate_states
+
+        if self.method == "ml":
+            from modelkit.structural.maximum import maximise
+
+            point, loglik = maximise(self.sample, self.seed, progress)
+            entry = {"used": point[None], "loglik": np.array(loglik)}
+        else:
+            from modelkit.inference.sampler import sample
+
+            posterior = sample(self.sample.target, self.draws, self.seed, progress)
+            most = int(np.clip(160_000 // len(self.sample.y), 50, 400))
+            entry = posterior.to_arrays() | {
+                "used": posterior.points[posterior.representative(most)]
+            }
+        return entry | estimate_states(self.sample, entry["used"], progress)
+
+    def result(self, entry: Entry) -> Fit | MaximumLikelihood:
+        return (Fit if self.method == "nuts" else MaximumLikelihood)(self.sample, self.seed, entry)
+
+
+def fit(
+    y: Any,
+    model: Model = Model(),  # noqa: B008 (frozen)
+    x: Any = None,
+    *,
+    method: str = "nuts",
+    seed: int = 1,
+    draws: int = DEFAULT_DRAWS,
+    progress: Progress = silent,
+) -> Any:
+    """A `Fit` by NUTS with the states integrated out, or with method="ml" a `MaximumLikelihood`."""
+    return Request.of(y, model, x, method=method, seed=seed, draws=draws).estimate(progress)

@@ -1,0 +1,95 @@
+"""Where the series is heading."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from modelkit.arrays import Maths, Term
+from modelkit.filters.system import Block
+from modelkit.inference.distributions import Normal, Within
+from modelkit.inference.target import Priors, Values
+from modelkit.structural.component import Component, Data, Scales
+
+TRENDS = {
+    "constant": "Constant",
+    "level": "Local level",
+    "fixed": "Straight line",
+    "linear": "Local linear",
+    "semilocal": "Semilocal linear",
+}
+
+
+@dataclass(frozen=True)
+class Trend(Component):
+    """level[t+1] = level[t] + slope[t] + N(0, sigma_level)
+    slope[t+1] = D + phi (slope[t] - D) + N(0, sigma_slope)
+
+    That is the semilocal trend. The local linear one has phi = 1, the fixed one no shocks either,
+    and the local level and the constant have no slope.
+    """
+
+    kind: str
+
+    meanings = {
+        "sigma_level": "Level shock sd",
+        "sigma_slope": "Slope shock sd",
+        "phi": "Persistence of the slope",
+        "D": "Long-run slope",
+    }
+
+    @property
+    def sloped(self) -> bool:
+        return self.kind not in ("constant", "level")
+
+    def priors(self, scales: Scales, flexibility: Mapping[str, float]) -> Priors:
+        priors = {}
+        if self.kind not in ("constant", "fixed"):
+            priors["sigma_level"] = scales.shock(1, flexibility["level"])
+        if self.kind in ("linear", "semilocal"):
+            priors["sigma_slope"] = scales.shock(0.5, flexibility["slope"])
+        if self.kind == "semilocal":
+            priors["phi"] = Within.of(Normal(0, 1) if scales.bsts else Normal(0.6, 0.5), -1, 1)
+            priors["D"] = (
+                Normal(0, scales.spread) if scales.bsts else Normal(_drift(scales.y), scales.step)
+            )
+        return priors
+
+    def constants(self, scales: Scales) -> dict[str, float]:
+        from_zero = scales.bsts and self.kind == "semilocal"
+        return {
+            "level0": float(scales.y.iloc[0]),
+            "slope0": 0 if from_zero else _drift(scales.y),
+            "slope_variance": (scales.spread if scales.bsts else 5 * scales.step) ** 2,
+        }
+
+    def block(self, q: Values, data: Data, xp: Maths) -> Block:
+        block = Block(
+            ["level"],
+            transition={("level", "level"): 1},
+            state_cov={("level", "level"): q.get("sigma_level", 0) ** 2},
+            initial_mean={"level": data["level0"]},
+            initial_cov={("level", "level"): data["vague"]},
+        )
+        if not self.sloped:
+            return block
+        phi = q.get("phi", 1)
+        return block + Block(
+            ["slope"],
+            transition={("level", "slope"): 1, ("slope", "slope"): phi},
+            state_cov={("slope", "slope"): q.get("sigma_slope", 0) ** 2},
+            intercept={"slope": q.get("D", 0) * (1 - phi)},
+            initial_mean={"slope": data["slope0"]},
+            initial_cov={("slope", "slope"): data["slope_variance"]},
+        )
+
+    def loadings(self, x: pd.DataFrame, data: Data) -> dict[str, dict[str, Term]]:
+        return {"trend": {"level": 1}}
+
+    def shown(self) -> dict[str, str]:
+        return {name: name for name in ("level", "slope")[: 1 + self.sloped]}
+
+
+def _drift(y: pd.Series) -> float:
+    values = y.dropna()
+    return float(values.iloc[-1] - values.iloc[0]) / len(y)

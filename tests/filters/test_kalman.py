@@ -1,0 +1,159 @@
+from dataclasses import replace
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother
+from support import finite_differences, reference
+
+from modelkit import InputError, data
+from modelkit.filters import kalman
+from modelkit.filters.kalman_op import KalmanLikelihood
+from modelkit.filters.system import System
+
+NILE = reference("kalman_nile")["cases"]
+STARTS = ("given", "stationary", "diffuse")
+
+
+def random_model(seed, start, m=3, p=2, n=12):
+    rng = np.random.default_rng(seed)
+    transition, shocks, spread = rng.normal(size=(3, m, m))
+    transition *= 0.9 / np.abs(np.linalg.eigvals(transition)).max()
+    system = System(
+        design=rng.normal(size=(n, p, m)),
+        obs_variance=np.r_[0, rng.uniform(0.2, 1, p - 1)],
+        transition=transition,
+        state_cov=shocks @ shocks.T + 0.1 * np.eye(m),
+        intercept=rng.normal(size=m) * (start != "stationary"),
+        initial_mean=rng.normal(size=m) * (start == "given"),
+        initial_cov=(spread @ spread.T + np.eye(m)) * (start == "given"),
+        stationary=start == "stationary",
+        diffuse=start == "diffuse",
+    )
+    y = kalman.simulate(system, n, rng)[1]
+    y[3:][rng.random(y[3:].shape) < 0.25] = np.nan
+    return system, y
+
+
+@pytest.mark.parametrize("name", NILE)
+def test_the_nile_equals_kfas(name):
+    case = NILE[name]
+    start = {"diffuse": True} if "diffuse" in name else {"initial_cov": 1e7}
+    y = np.array([np.nan if v in (None, "NA") else v for v in case["y"]], dtype=float)
+    result = kalman.smooth(System([[1]], 15099, [[1]], 1469.1, **start), y)
+    assert result.loglik == pytest.approx(case["loglik"], abs=1e-8)
+    for kind in ("filtered", "smoothed"):
+        np.testing.assert_allclose(
+            getattr(result, kind).mean[:, 0], case[f"{kind}_mean"], rtol=1e-10
+        )
+        np.testing.assert_allclose(
+            getattr(result, kind).cov[:, 0, 0], case[f"{kind}_var"], rtol=1e-9
+        )
+    assert np.isinf(result.predicted.cov[0]).all() == ("diffuse" in name)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e9])
+def test_a_diffuse_start_does_not_depend_on_units(scale):
+    system = System([[1]], 15099 * scale**2, [[1]], 1469.1 * scale**2, diffuse=True)
+    first = kalman.smooth(system, data.load("Nile") * scale).smoothed.mean[0, 0]
+    assert first / scale == pytest.approx(1111.6683191268, rel=1e-10)
+
+
+@given(st.integers(0, 10**6), st.sampled_from(STARTS), st.integers(1, 4), st.integers(2, 3))
+def test_random_models_with_gaps_equal_statsmodels(seed, start, m, p):
+    system, y = random_model(seed, start, m, p)
+    peer = KalmanSmoother(p, m, m, tolerance=0)
+    peer.bind(y.copy())
+    peer["design"], peer["obs_cov"] = system.design.transpose(1, 2, 0), np.diag(system.obs_variance)
+    peer["transition"], peer["state_intercept"] = system.transition, system.intercept
+    peer["selection"], peer["state_cov"] = np.eye(m), system.state_cov
+    if start == "given":
+        peer.initialize_known(system.initial_mean, system.initial_cov)
+    else:
+        peer.initialize(start)
+    theirs, ours = peer.smooth(), kalman.smooth(system, y)
+    constant = m * np.log(2 * np.pi) / 2 * (start == "diffuse")
+    assert ours.loglik == pytest.approx(theirs.llf_obs.sum() + constant, abs=1e-8)
+    settled = slice(3 * (start == "diffuse"), len(y))
+    for kind in ("predicted", "filtered", "smoothed"):
+        mean, cov = getattr(theirs, f"{kind}_state").T, getattr(theirs, f"{kind}_state_cov").T
+        np.testing.assert_allclose(getattr(ours, kind).mean[settled], mean[settled], 1e-8, 1e-8)
+        np.testing.assert_allclose(getattr(ours, kind).cov[settled], cov[settled], 1e-8, 1e-8)
+
+
+def test_the_likelihood_and_forecast_are_those_of_one_big_gaussian():
+    system, y = random_model(0, "given", n=6)
+    powers = [np.linalg.matrix_power(system.transition, k) for k in range(6)]
+    spread = np.block([[powers[t - s] * (s <= t) for s in range(6)] for t in range(6)])
+    loads = np.block([[system.design[t] * (s == t) for s in range(6)] for t in range(6)]) @ spread
+    shocks = np.kron(np.eye(6), system.state_cov)
+    shocks[:3, :3] = system.initial_cov
+    mean = loads @ np.r_[system.initial_mean, np.tile(system.intercept, 5)]
+    cov = loads @ shocks @ loads.T + np.diag(np.tile(system.obs_variance, 6))
+    seen = ~np.isnan(y.ravel())
+    exact = stats.multivariate_normal(mean[seen], cov[seen][:, seen]).logpdf(y.ravel()[seen])
+    assert kalman.loglik(system, y) == pytest.approx(exact, abs=1e-9)
+    seen[-2:] = False
+    gain = cov[-2:, seen] @ np.linalg.inv(cov[seen][:, seen])
+    ahead = kalman.forecast(system, y[:-1], 1)
+    np.testing.assert_allclose(ahead.mean[0], mean[-2:] + gain @ (y.ravel() - mean)[seen])
+    np.testing.assert_allclose(ahead.cov[0], cov[-2:, -2:] - gain @ cov[seen, -2:])
+
+
+@pytest.mark.parametrize("start", STARTS)
+def test_the_gradient_equals_finite_differences_for_every_input(start):
+    system, y = random_model(1, start)
+    gradient = kalman.gradient(system, y)[1]
+    for name, derivative in gradient.items():
+
+        def varied(array, name=name):
+            array = (array + array.T) / 2 if name.endswith("cov") else array
+            return (
+                kalman.loglik(system, array)
+                if name == "y"
+                else kalman.loglik(replace(system, **{name: array}), y)
+            )
+
+        numeric = finite_differences(varied, y if name == "y" else getattr(system, name))
+        np.testing.assert_allclose(derivative, numeric, 1e-5, 1e-5, err_msg=name)
+
+
+def test_the_op_gives_the_same_gradient_under_numba():
+    system, y = random_model(2, "stationary")
+    arrays = [np.nan_to_num(y), *(getattr(system, name) for name in kalman.PARTS[1:])]
+    inputs = [pt.tensor(shape=(None,) * array.ndim) for array in arrays]
+    op = KalmanLikelihood(3, by_design=True)
+    value = op(inputs[0], ~np.isnan(y), *inputs[1:], system.stationary, np.ones((3, 3)))[0]
+    results = pytensor.function(inputs, [value, *pytensor.grad(2 * value, inputs)], mode="NUMBA")(
+        *arrays
+    )
+    loglik, gradient = kalman.gradient(system, y)
+    assert results[0] == pytest.approx(loglik)
+    for result, expected in zip(results[1:], gradient.values(), strict=True):
+        np.testing.assert_allclose(result, 2 * expected, 1e-8, 1e-10)
+
+
+def test_states_are_drawn_jointly():
+    rng = np.random.default_rng(0)
+    line = System([[1, 0]], 1, [[1, 1], [0, 1]], 0, diffuse=True)
+    levels = np.array(
+        [kalman.sample_states(line, np.sin(np.arange(30)), rng)[:, 0] for _ in range(5)]
+    )
+    assert np.abs(np.diff(levels, 2)).max() < 1e-10 < levels[:, 0].std()
+
+    system, y = random_model(3, "given", n=6)
+    draws = np.array([kalman.sample_states(system, y, rng) for _ in range(3000)])
+    smoothed = kalman.smooth(system, y).smoothed
+    np.testing.assert_allclose((draws.mean(axis=0) - smoothed.mean) / smoothed.sd, 0, atol=0.08)
+    np.testing.assert_allclose(draws.std(axis=0), smoothed.sd, rtol=0.06)
+
+
+def test_impossible_starts_are_explained():
+    with pytest.raises(InputError, match="aren't stationary"):
+        kalman.loglik(System([[1]], 1, [[1.01]], 1, stationary=True), [1, 2])
+    with pytest.raises(InputError, match="pin down"):
+        kalman.loglik(System([[1, 1]], 1, np.eye(2), np.eye(2), diffuse=True), [1, 2, 3])

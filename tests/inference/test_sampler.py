@@ -1,0 +1,85 @@
+"""The sampler on posteriors whose answers are known, with no regime model in sight."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from modelkit.inference import pooling, sampler
+from modelkit.inference.distributions import Normal
+from modelkit.inference.progress import silent
+from modelkit.inference.target import Target
+
+
+def target(log_likelihood, **constants):
+    return Target(
+        log_likelihood.__name__,
+        {"x": [Normal(0, 5)] * 2},
+        {},
+        constants,
+        lambda q, _: q,
+        log_likelihood,
+    )
+
+
+def hills(q, data):
+    import pytensor.tensor as pt
+
+    def hill(centre, sd):
+        return sum(
+            -0.5 * ((x - centre) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi)) for x in q["x"]
+        )
+
+    return pt.logaddexp(
+        pt.log(data["weight"]) + hill(-4, 0.1), pt.log(1 - data["weight"]) + hill(4, 0.6)
+    )
+
+
+def funnel(q, data):
+    import pytensor.tensor as pt
+
+    log_sd = data["depth"] * q["x"][0]
+    return -0.5 * (q["x"][1] / pt.exp(log_sd)) ** 2 - log_sd
+
+
+@pytest.mark.parametrize("weight", [0.1, 0.5, 0.8])
+def test_a_narrow_hill_and_a_wide_one_are_weighed_by_mass(weight):
+    masses = [
+        w * stats.norm.pdf(4, 0, np.hypot(5, sd)) ** 2
+        for w, sd in ((weight, 0.1), (1 - weight, 0.6))
+    ]
+    posterior = sampler.sample(target(hills, weight=weight), 1000, 1, silent)
+    assert posterior.converged
+    assert (posterior.points[:, 0] < 0).mean() == pytest.approx(masses[0] / sum(masses), abs=0.02)
+    assert posterior.log_evidence == pytest.approx(np.log(sum(masses)), abs=0.05)
+    assert len(posterior.mode_shares) == 2
+
+
+def test_it_tries_harder_within_a_bound_and_then_says_why_it_failed(monkeypatch):
+    monkeypatch.setattr(sampler, "MAX_LENGTH", 600)
+    hopeless = sampler.sample(target(funnel, depth=2), 250, 1, silent)
+    assert not hopeless.converged
+    assert hopeless.attempts == sampler.MAX_ATTEMPTS
+    assert "failed" in hopeless.verdict
+    assert "try" in hopeless.verdict
+
+
+def test_a_fit_that_falls_short_carries_on_by_itself():
+    posterior = sampler.sample(target(funnel, depth=0.2), 250, 1, silent)
+    assert posterior.attempts > 1
+    assert posterior.converged
+
+
+def test_no_draw_is_kept_twice_and_a_shortfall_is_reported():
+    region = np.repeat([0, 1], [3000, 1400])
+    kept, short = pooling.select(region, np.array([0.7, 0.3]), 1000)
+    assert (len(np.unique(kept)), region[kept].mean(), short) == (4000, 0.3, 0)
+    kept, short = pooling.select(region, np.array([0.5, 0.5]), 1000)
+    assert (len(np.unique(kept)), short) == (4000, 0.15)
+
+
+def test_the_gap_between_modes_does_not_hide_disagreement_inside_one():
+    region = np.tile(np.repeat([0, 1], 500), (4, 1))
+    values = np.random.default_rng(0).normal(size=(4, 1000)) + 100 * region
+    assert pooling.diagnose(values[..., None], region)[1] < 1.01
+    values[0, :500] += 1
+    assert pooling.diagnose(values[..., None], region)[1] > 1.01
