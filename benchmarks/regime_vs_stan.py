@@ -9,7 +9,6 @@ modelkit's time also covers its mode search, diagnostics, retries and regime pro
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import tempfile
@@ -19,9 +18,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from common import afresh, child_cpu
 
 from modelkit import data, regime
-from modelkit.inference.progress import silent
 
 SEEDS = range(1, 8)
 
@@ -51,11 +50,6 @@ def build_stan(folder: Path) -> Path:
     return folder / "momentum"
 
 
-def child_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def run_stan(program: Path, y: pd.Series, seed: int) -> tuple[float, float]:
     """CPU seconds and the smallest bulk ESS. Where Stan's chains settle in different modes, its
     pooled ESS is near zero, so it is credited with the sum over chains if that is more."""
@@ -77,8 +71,7 @@ def run_stan(program: Path, y: pd.Series, seed: int) -> tuple[float, float]:
 def run_modelkit(y: pd.Series, seed: int) -> tuple[float, float]:
     """The ESS is the lower of the fit's own figure and ArviZ's on the trace it returns."""
     before = time.process_time()
-    request = regime.Request.of(y, regime.Momentum(), seed=seed)
-    fit = request.result(request.compute(silent))
+    fit = afresh(regime.Request.of(y, regime.Momentum(), seed=seed))
     seconds = time.process_time() - before
     assert fit.converged, fit.verdict
     on_trace = array_stats.ess(fit.draws.to_numpy().T.reshape(len(fit.labels), 4, -1))

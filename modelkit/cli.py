@@ -55,9 +55,11 @@ def _serve(host: str, port: int | None, others: list[str]) -> None:
 
 def _warm(ship: bool) -> None:
     from modelkit.inference.progress import silent
+    from modelkit.jobs.warm_up import Kernels
     from modelkit.views.work import prepared_tasks
 
     tasks = prepared_tasks()
+    Kernels().run()
     if not ship and not os.access(_made(cache.folder()), os.W_OK):
         raise InputError(f"{cache.folder()} can't be written to: set MODELKIT_CACHE_DIR.")
     compiled: set[object] = set()

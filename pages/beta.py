@@ -20,7 +20,8 @@ with open_page(BetaView) as page:
             st.markdown(view.headline())
             page.chart(charts.density, prior)
             st.caption(
-                "Beta(a, b) is what you would believe after seeing about a stays and b switches. Its "
+                "Beta(a, b) is what you would believe after seeing about a stays and b "
+                "switches. Its "
                 "mean is a / (a + b), and the larger a + b is, the more data it takes to move it."
             )
         elif view.tab == "durations":
@@ -30,15 +31,20 @@ with open_page(BetaView) as page:
             st.caption(
                 "A regime that stays with chance p lasts 1 / (1 - p) periods on average. "
                 + (
-                    f"The prior mean of that is {prior.mean_duration:,.1f}, pulled up by the long tail."
+                    f"The prior mean of that is {prior.mean_duration:,.1f}, pulled up by "
+                    "the long tail."
                     if prior.b > 1
-                    else "With b at most 1 the prior mean of that is infinite, so quantiles are shown."
+                    else (
+                        "With b at most 1 the prior mean of that is infinite, so "
+                        "quantiles are shown."
+                    )
                 )
             )
         else:
             after = prior.updated(view.stays, view.switches)
             st.markdown(
-                f"{view.stays} stays and {view.switches} switches turn Beta({prior.a:g}, {prior.b:g}) "
+                f"{view.stays} stays and {view.switches} switches turn Beta({prior.a:g}, "
+                f"{prior.b:g}) "
                 f"into **Beta({after.a:g}, {after.b:g})**. The chance of staying goes from "
                 f"{prior.mean:.0%} to **{after.mean:.0%}**, and the prior keeps "
                 f"{prior.concentration / after.concentration:.0%} of the say."

@@ -1,4 +1,4 @@
-"""Results in, figures out. A figure shows itself in a notebook, and `.altair()` makes it editable."""
+"""Results in, figures out. A figure shows in a notebook, and `.altair()` makes it editable."""
 
 from modelkit.charts.figure import Figure
 

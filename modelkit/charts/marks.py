@@ -100,13 +100,8 @@ def fan(label: str, forecast: Any, colour: str = palette.ESTIMATE, start: Any = 
         future = pd.Series(values, forecast.dates)
         return future if start is None else pd.concat([start.iloc[-1:], future])
 
-    bands = [
-        Band(
-            f"{label}, {prob:.0%} band",
-            *map(dated, interval(forecast.paths, prob, 1)),
-            colour,
-            0.18,
-        )
-        for prob in (0.9, 0.5)
-    ]
+    bands = []
+    for prob in (0.9, 0.5):
+        lower, upper = map(dated, interval(forecast.paths, prob, axis=1))
+        bands.append(Band(f"{label}, {prob:.0%} band", lower, upper, colour, 0.18))
     return [*bands, Line(label, dated(forecast.mean), colour)]

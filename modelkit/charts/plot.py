@@ -43,12 +43,12 @@ def plot(
         table[heading] = columns[field := f"y{len(columns)}"] = numbers
         return field
 
-    x = {"field": "x", "type": "temporal" if dated else "quantitative", "title": None}
-    x["scale"] = {"type": "utc" if dated else "log" if log_x else "linear", "nice": False}  # type: ignore[assignment]
-    x["axis"] = {"grid": False, "tickCount": {"expr": "max(3, width / 90)"}}  # type: ignore[assignment]
-    if not dated:
-        x["scale"]["zero"] = False  # type: ignore[index]
-    specs, tooltip = [], [{"field": "at", "title": "Date" if dated else plain(index.name or "x")}]
+    x: Spec = {"field": "x", "type": "temporal" if dated else "quantitative", "title": None}
+    scale = {"type": "utc"} if dated else {"type": "log" if log_x else "linear", "zero": False}
+    x["scale"] = {**scale, "nice": False}
+    x["axis"] = {"grid": False, "tickCount": {"expr": "max(3, width / 90)"}}
+    specs: list[Spec] = []
+    tooltip = [{"field": "at", "title": "Date" if dated else plain(index.name or "x")}]
     for panel in panels:
         heading = f"{panel.title}: " if len(panels) > 1 else ""
         last = (

@@ -9,7 +9,7 @@ import pandas as pd
 from modelkit.arrays import Array, interval, spread_out
 from modelkit.charts import palette
 from modelkit.charts.figure import Figure, grid, plain
-from modelkit.charts.marks import Band, Line, Panel
+from modelkit.charts.marks import Band, Line, Mark, Panel
 from modelkit.charts.plot import plot
 from modelkit.inference.fitted import BayesianFit
 from modelkit.inference.posterior import CHAINS
@@ -66,7 +66,7 @@ def prior_and_posterior(fit: BayesianFit, names: Sequence[str]) -> Figure:
         wide = np.clip(interval(prior, 0.9), low - 2 * (high - low), high + 2 * (high - low))
         edges = np.linspace(min(low, wide[0]), max(high, wide[1]), 81)
         before, after = _density(prior, edges), _density(posterior, edges)
-        marks = [
+        marks: list[Mark] = [
             Band("Prior", 0, before, palette.PRIOR, 0.35),
             Band("Posterior", 0, after),
             Line("Posterior", after),

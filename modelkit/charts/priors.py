@@ -32,7 +32,7 @@ def density(prior: StayPrior) -> Figure:
 def durations(prior: StayPrior) -> Figure:
     periods = pd.Index(np.geomspace(1, 400, 120), name="Periods (log scale)")
     above = prior.duration_above(periods.to_numpy())
-    marks = [Band("Area", 0, above), Line("Chance", above)]
+    marks: list[Mark] = [Band("Area", 0, above), Line("Chance", above)]
     title = "Chance that a regime's expected length exceeds"
     panel = Panel(title, marks, 220, levels=[0.5], domain=(0, 1), format=".0%")
     return plot("Expected length of a regime", periods, [panel], log_x=True)

@@ -96,7 +96,7 @@ def comparison(
     last = list(fits.values())[-1]
     info = info or about(last.y)
     by_regime: dict[str, list[Mark]] = {}
-    for (label, fit), colour in zip(reversed(fits.items()), palette.CYCLE, strict=False):
+    for (label, fit), colour in zip(list(fits.items())[::-1], palette.CYCLE, strict=False):
         if len(fit.regimes) > 1:
             marks = _probability(fit, kind, fit.regimes[0], label, colour)
             by_regime.setdefault(fit.regimes[0], []).extend(marks)

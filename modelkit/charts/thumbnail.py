@@ -32,7 +32,10 @@ def thumbnail(marks: Sequence[Mark]) -> str:
         else:
             style = f'fill="none" stroke="{colour}" stroke-width="1.8" stroke-linejoin="round"'
             shapes.append(f'<path d="{_path(x, y[0])}" {style}/>')
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}">{"".join(shapes)}</svg>'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} '
+        f'{HEIGHT}">{"".join(shapes)}</svg>'
+    )
 
 
 def _path(x: Array, y: Array) -> str:

@@ -27,7 +27,7 @@ class About:
 
 def about(series: pd.Series) -> About:
     """The caption of a series from `load`. Any other is called by its name."""
-    series_id, units, *_ = series.attrs.get("bundled") or (None, None)
+    series_id, units, *_ = series.attrs.get("bundled") or ("", "")
     if series_id in CATALOGUE:
         return About.of(CATALOGUE[series_id], units)
     return About(str(series.name or "Series"))

@@ -121,7 +121,7 @@ class Fred:
         raise FredError(message.replace(self._api.api_key, "(the key)"))
 
 
-class _Api(fredapi.Fred):  # type: ignore[misc]
+class _Api(fredapi.Fred):
     """fredapi with a timeout, a pace and plain errors."""
 
     def __init__(self, key: str) -> None:

@@ -63,7 +63,7 @@ def estimate(
     return {
         name: np.stack([values.mean(axis=0), *interval(values)]) for name, values in banded.items()
     } | {
-        "smoothed": mixture(*np.moveaxis(moments, 0, -1)),
+        "smoothed": mixture(*np.moveaxis(np.array(moments), 0, -1)),
         "history": np.mean(history, axis=0),
         "fan": np.array(fan),
     }

@@ -38,7 +38,8 @@ class Analysis:
         return table.rename_axis("Quarters since the shock")
 
     def variance_shares(self, horizon: str = "long run", part: str = "mean") -> pd.DataFrame:
-        """Series x shocks: the share of forecast-error variance. `part` may be "lower" or "upper"."""
+        """Series x shocks: the share of forecast-error variance. `part` may be "lower" or
+        "upper"."""
         at = (
             BAND.index(choice("part", part, BAND)),
             HORIZONS.index(choice("horizon", horizon, HORIZONS)),

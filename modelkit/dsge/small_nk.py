@@ -29,7 +29,10 @@ class SmallNK(Model):
     a persistent policy shock and a Frisch elasticity of 1, and frees the mean real rate."""
 
     title = "Small New Keynesian"
-    credit = "Sources: US Bureau of Economic Analysis, Bureau of Labor Statistics, Federal Reserve Board."
+    credit = (
+        "Sources: US Bureau of Economic Analysis, Bureau of Labor Statistics, Federal "
+        "Reserve Board."
+    )
     shocks = {"e_z": "Technology", "e_g": "Demand", "e_u": "Cost push", "e_m": "Monetary policy"}
     observed = ("ygr", "infl", "ffr")
     rule = ("psi1", "psi2")

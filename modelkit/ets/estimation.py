@@ -105,8 +105,11 @@ def estimate(y: pd.Series, model: Model) -> tuple[Array, Array] | None:
     """The weights and starting states, or None if a multiplicative model can't stay positive."""
     problem = Problem(y, model)
     grid = np.array(
-        [(*shares, *[0] * problem.states) for shares in product(*map(GRID.get, problem.free))]
-    )  # type: ignore[arg-type]
+        [
+            (*shares, *[0] * problem.states)
+            for shares in product(*(GRID[name] for name in problem.free))
+        ]
+    )
     costs = (problem.residuals(grid) ** 2).sum(axis=1)
     # The best start at each alpha, since the likelihood often has a peak at each end of its range.
     order = np.argsort(costs)

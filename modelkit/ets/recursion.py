@@ -39,7 +39,8 @@ def run(
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def residuals(y: Array, weights: Array, starts: Array, relative: bool, scaling: bool) -> Array:
     """A row for each row of `weights` and `starts`, whose sum of squares S gives the concentrated
-    log-likelihood -n/2 (log(2 pi S / n) + 1). Infinite if a multiplicative forecast isn't positive."""
+    log-likelihood -n/2 (log(2 pi S / n) + 1). Infinite if a multiplicative forecast isn't
+    positive."""
     out, calm = np.zeros((len(weights), len(y))), np.zeros(len(y))
     for row in range(len(weights)):
         expected = run(y, calm, weights[row], starts[row], relative, scaling)[:, 0]

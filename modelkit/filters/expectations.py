@@ -44,7 +44,8 @@ def _dies_away(A: Array) -> bool:
 
 @kernel
 def solve(A: Array, B: Array, C: Array, D: Array) -> tuple[Array, Array]:
-    """X and R by cycle reduction (Bini and Meini 1996). NaN unless they are the one stable solution."""
+    """X and R by cycle reduction (Bini and Meini 1996). NaN unless they are the one stable
+    solution."""
     ahead, now, behind, total = A, B, C, B
     for _ in range(40):
         from_behind, from_ahead = _divide(now, behind), _divide(now, ahead)

@@ -37,5 +37,5 @@ def project(
             intercept[..., None] + transition @ states + shock_root @ noise(shock_root.shape[-1])
         )
         steps.append(loadings @ states + noise_sd[..., None] * noise(len(loadings)))
-    values = np.moveaxis(steps, 1, 2)
+    values = np.moveaxis(np.array(steps), 1, 2)
     return values[..., 0].mean(axis=-1), values[..., 1:].reshape(*values.shape[:2], -1)

@@ -80,7 +80,7 @@ class Pass:
         none = np.zeros_like(s.transition)
         return kernels.backward((), self.seen, s.design, s.transition, *stored, none, False, keep)[
             -2:
-        ]  # type: ignore[no-any-return]
+        ]
 
     def smoothed_mean(self) -> Array:
         """Built forwards from the smoothed shocks, so that it obeys the state equation exactly."""
@@ -149,7 +149,7 @@ class Diffuse:
     def moments(self, kind: str) -> Moments:
         given = getattr(self.main, kind)
         if not self.units:
-            return given  # type: ignore[no-any-return]
+            return given
         dates = np.arange(len(self.score))
         upto = {"predicted": dates - 1, "filtered": dates, "smoothed": 0 * dates + dates[-1]}[kind]
         any_data = (upto >= 0)[:, None]

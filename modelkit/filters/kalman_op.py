@@ -24,7 +24,8 @@ def source_key(op: Op, *modules: Any) -> str:
 
 
 class KalmanLikelihood(Op):
-    """Takes the arrays of `kalman_kernels.likelihood`, from `y` to `free`, and gives its results."""
+    """Takes the arrays of `kalman_kernels.likelihood`, from `y` to `free`, and gives its
+    results."""
 
     __props__ = ("by_design", "states")
 

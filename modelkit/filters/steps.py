@@ -7,14 +7,15 @@ inside `pytensor.scan` and, batched over posterior draws, in NumPy.
 Source: Hamilton (1989), section 4.2, with the rescaling of Rabiner (1989), section V.A.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import reduce
 from operator import add
+from typing import Any
 
-from modelkit.arrays import Array, Maths, Term
+from modelkit.arrays import Maths, Term
 
-type Vector = Sequence[Term] | Array
-type Matrix = Sequence[Vector] | Array
+type Vector = Any  # a sequence of Terms, or an array whose rows are
+type Matrix = Any  # a sequence of Vectors
 
 
 def total(terms: Iterable[Term]) -> Term:

@@ -19,13 +19,13 @@ class System:
 
     Each state's start is given by `initial_mean` and `initial_cov`, unless it is flagged as
     `stationary` (around its initial mean) or as `diffuse` (wholly unknown). Measurement errors that
-    are correlated with each other go in the state.
+    are correlated with each other go in the state. Each field is made into an array.
     """
 
-    design: Array  # (p, m), or (T, p, m)
-    obs_variance: Array  # (p,), and may be zero
-    transition: Array  # (m, m)
-    state_cov: Array  # (m, m)
+    design: Any  # (p, m), or (T, p, m)
+    obs_variance: Any  # (p,), and may be zero
+    transition: Any  # (m, m)
+    state_cov: Any  # (m, m)
     intercept: Any = 0.0  # (m,)
     initial_mean: Any = 0.0  # (m,)
     initial_cov: Any = 0.0  # (m, m)

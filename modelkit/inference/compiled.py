@@ -52,7 +52,7 @@ class Density:
     """The log posterior density of a target's points, Jacobian and constants included."""
 
     def __init__(self, target: Target, progress: Progress) -> None:
-        key = (
+        key: Any = (
             target.structure,
             tuple((type(p), type(getattr(p, "base", p))) for p in target.flat_priors),
         )

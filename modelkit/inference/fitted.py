@@ -35,7 +35,7 @@ def scalar_labels(
     priors: Priors, dimensions: Mapping[str, tuple[str, Sequence[str]]], meanings: Mapping[str, str]
 ) -> dict[str, str]:
     """Each scalar parameter, named as ArviZ would, with its meaning in words."""
-    labels = {}
+    labels: dict[str, str] = {}
     for name, prior in priors.items():
         if isinstance(prior, list):
             labels |= {f"{name}[{e}]": f"{meanings[name]} ({e})" for e in dimensions[name][1]}
@@ -45,7 +45,8 @@ def scalar_labels(
 
 
 def stratified_prior(target: Target) -> Array:
-    """Draws of the parameters from their prior, spread evenly so that their quantiles are steady."""
+    """Draws of the parameters from their prior, spread evenly so that their quantiles are
+    steady."""
     grid = np.tile((np.arange(1000)[:, None] + 0.5) / 1000, len(target.flat_priors))
     return target.table(target.prior_points(np.random.default_rng(0).permuted(grid, axis=0)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,8 @@ class Posterior:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Posterior":
-        return cls(**{field.name: arrays[field.name][()] for field in fields(cls)})
+        values: dict[str, Any] = {field.name: arrays[field.name][()] for field in fields(cls)}
+        return cls(**values)
 
     def permuted(self, order: Array) -> "Posterior":
         ess_bulk, r_hat = self.ess_bulk[order], self.r_hat[order]

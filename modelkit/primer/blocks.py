@@ -64,8 +64,8 @@ def build(model: Model, q: Values, seed: int) -> Built:
 
 
 def track_coefficient(kind: str, drift: float, seed: int) -> pd.DataFrame:
-    """A coefficient that really reverts slowly to a mean (`truth`), and its smoothed `mean` and `sd`
-    under a model of the given `kind` whose coefficient shocks have sd `drift`."""
+    """A coefficient that really reverts slowly to a mean (`truth`), and its smoothed `mean` and
+    `sd` under a model of the given `kind` whose coefficient shocks have sd `drift`."""
     from modelkit.filters import kalman
 
     world = build(Model("constant", reverting=("x",)), {"sigma_beta": 0.2, "rho_beta": 0.95}, seed)

@@ -31,7 +31,9 @@ def maximise(sample: Sample, seed: int, progress: Progress) -> tuple[Array, floa
         value, by = kalman.gradient(system, y, free=slopes["transition"].any(axis=0))
         if not np.isfinite(value):
             return 1e15, np.zeros_like(shift)
-        return -value, -sum(np.tensordot(slope, by[k], by[k].ndim) for k, slope in slopes.items())
+        return -value, -np.sum(
+            [np.tensordot(slope, by[k], by[k].ndim) for k, slope in slopes.items()], axis=0
+        )
 
     starts = (target.draw_prior(STARTS - 1, np.random.default_rng(seed)) - centre) / target.spread
     runs = []

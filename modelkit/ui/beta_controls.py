@@ -4,7 +4,7 @@ import streamlit as st
 
 from modelkit.priors import StayPrior
 from modelkit.ui.page import Page
-from modelkit.ui.widgets import bound
+from modelkit.ui.widgets import Report, bound
 from modelkit.views.beta import STOPS, BetaView
 
 DURATIONS = (1.1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 60, 80, 120, 200)
@@ -22,7 +22,7 @@ def draw(page: Page[BetaView]) -> None:
         label: str,
         grid: tuple[float, ...],
         value: float | tuple[float, ...],
-        report: object,
+        report: Report,
     ) -> None:
         values = value if isinstance(value, tuple) else (value,)
         shape = {"value": grid[:2]} if len(values) == 2 else {}
@@ -35,7 +35,7 @@ def draw(page: Page[BetaView]) -> None:
             sorted({*grid, *values}),
             format_func="{:g}".format,
             **shape,
-        )  # type: ignore[arg-type]
+        )
 
     if page.view.form == "shape":
         page.control("sticky", label="Stickiness, a")
@@ -72,7 +72,8 @@ def draw(page: Page[BetaView]) -> None:
             ),
         )
         st.caption(
-            "On average, and with 90% confidence. A belief firmer than the shape sliders can hold is "
+            "On average, and with 90% confidence. A belief firmer than the shape sliders "
+            "can hold is "
             "loosened around the same mean."
         )
     if page.view.tab == "durations":

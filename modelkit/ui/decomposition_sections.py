@@ -39,10 +39,16 @@ def components(page: ThisPage) -> None:
         if len(smoothed.ranking) > 1
         else f"On the left is **{smoothed.name}**."
     )
-    sentence += f" In the structural model, **{literal(top)}** accounts for **{shares['levels'][top]:.0%}** of the movement."
+    sentence += (
+        f" In the structural model, **{literal(top)}** accounts for "
+        f"**{shares['levels'][top]:.0%}** of the movement."
+    )
     for name in fit.model.needs[:1]:
         last = fit.band(name).iloc[-1]
-        sentence += f" The coefficient on {literal(name)} ends at **{last['mean']:.2g}** (90% band {last['lower']:.2g} to {last['upper']:.2g})."
+        sentence += (
+            f" The coefficient on {literal(name)} ends at **{last['mean']:.2g}** (90% band "
+            f"{last['lower']:.2g} to {last['upper']:.2g})."
+        )
     st.markdown(sentence)
     left, right = st.columns(2)
     with left:
@@ -57,7 +63,8 @@ def components(page: ThisPage) -> None:
         page.chart(charts.components, fit, view.kind, view.about)
         page.control("kind", label_visibility="collapsed")
         st.caption(
-            "Bands hold 90%. Filtered estimates use the data up to each date, and smoothed ones all "
+            "Bands hold 90%. Filtered estimates use the data up to each date, and "
+            "smoothed ones all "
             "of it. The parameters always use the whole sample."
         )
 
@@ -76,7 +83,8 @@ def forecast(page: ThisPage) -> None:
         f"**{end['mean']:,.4g}** ({end['lower']:,.4g} to {end['upper']:,.4g})" for end in ends
     )
     st.markdown(
-        f"For {data.label(ends[0].name)} the structural model forecasts {own} and ETS {rival}, with 90% intervals."
+        f"For {data.label(ends[0].name)} the structural model forecasts {own} and ETS "
+        f"{rival}, with 90% intervals."
     )
     picture, controls = st.columns([3, 1])
     with picture:
@@ -88,7 +96,8 @@ def forecast(page: ThisPage) -> None:
     if view.predictors:
         st.caption(
             "A scenario shows what has gone together in the past. **It is an association, not the "
-            "effect of a policy:** central banks raise rates *because* inflation is high, so a higher "
+            "effect of a policy:** central banks raise rates *because* inflation is high, "
+            "so a higher "
             "path here can mean higher inflation."
         )
 
@@ -155,7 +164,8 @@ def smoothing(page: ThisPage) -> None:
         else "The sliders are at the best fit."
     )
     sentence.markdown(
-        f"**{best.name}.** {loss} A high response follows the data, and a low one averages over more of the past."
+        f"**{best.name}.** {loss} A high response follows the data, and a low one averages "
+        "over more of the past."
     )
     left, right = st.columns(2)
     with left:
@@ -188,7 +198,8 @@ def residuals(page: ThisPage) -> None:
         * bool(yearly)
     )
     st.markdown(
-        f"A good model's errors can't be forecast. The largest autocorrelations here are {found}.{cause}"
+        "A good model's errors can't be forecast. The largest autocorrelations here are "
+        f"{found}.{cause}"
     )
     page.chart(charts.autocorrelations, errors)
     page.chart(charts.residuals, errors, page.view.about)
@@ -229,7 +240,8 @@ def checks(page: ThisPage) -> None:
     fit = _fits(page)[1]
     if isinstance(fit, structural.MaximumLikelihood):
         st.markdown(
-            f"The log-likelihood at its maximum is **{fit.loglik:,.2f}**. The bands take these values as known."
+            f"The log-likelihood at its maximum is **{fit.loglik:,.2f}**. The bands take "
+            "these values as known."
         )
         widgets.table(pd.DataFrame({"Estimate": fit.params.rename(fit.labels)}))
     elif isinstance(fit, structural.Fit):

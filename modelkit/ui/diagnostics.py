@@ -43,7 +43,10 @@ def learning(fit: BayesianFit) -> str:
     idle = [fit.labels[name].lower() for name in moved.index[moved < LITTLE_LEARNT]]
     if not idle:
         return "The data move every parameter well away from its prior."
-    return f"**The data say little about** {literal('; '.join(idle))}. For these, the posterior is close to the prior."
+    return (
+        f"**The data say little about** {literal('; '.join(idle))}. For these, the posterior is "
+        "close to the prior."
+    )
 
 
 def show(page: Page[Any], fit: BayesianFit) -> None:
@@ -62,7 +65,8 @@ def show(page: Page[Any], fit: BayesianFit) -> None:
         case "table":
             estimates(fit)
             st.caption(
-                "R-hat compares the chains and should be under 1.01. Effective draws should be over "
+                "R-hat compares the chains and should be under 1.01. Effective draws "
+                "should be over "
                 "400. A divergence is a place that the sampler couldn't follow."
             )
         case "traces":
@@ -72,7 +76,8 @@ def show(page: Page[Any], fit: BayesianFit) -> None:
             page.chart(charts.traces, fit, _some(fit, names[:12], 12))
         case "pairs":
             st.caption(
-                "A ridge means that the data can't tell two parameters apart. Divergent draws are red."
+                "A ridge means that the data can't tell two parameters apart. Divergent "
+                "draws are red."
             )
             if len(chosen := _some(fit, names[:4], 5)) > 1:
                 page.chart(charts.pairs, fit, chosen)

@@ -37,7 +37,8 @@ def draw(page: Page[DsgeView]) -> None:
     if view.y.isna().any().any():
         st.caption(
             "A linear model can't explain 2020 or a policy rate stuck at zero, so those values are "
-            "treated as unobserved. The model's own rate is then a shadow rate, and may be negative."
+            "treated as unobserved. The model's own rate is then a shadow rate, and may "
+            "be negative."
         )
 
 

@@ -29,7 +29,7 @@ def _analysis(page: ThisPage) -> dsge.Analysis:
         st.warning(f"{WHY_NOT[verdict]} With no one solution, there is nothing to draw.")
         page.button("See the map of policy rules", view.replace(tab="determinacy"))
         raise Halt
-    return page.kept(view.plain.analyse, view.point, view.y)  # type: ignore[no-any-return]
+    return page.kept(view.plain.analyse, view.point, view.y)
 
 
 def _basis(page: ThisPage) -> str:
@@ -59,7 +59,8 @@ def responses(page: ThisPage) -> None:
         width=280,
     )
     st.markdown(
-        f"At their furthest, the policy rate moves by {peak(rate)}, inflation by {peak(inflation)} and the output gap by {peak(gap)}."
+        f"At their furthest, the policy rate moves by {peak(rate)}, inflation by "
+        f"{peak(inflation)} and the output gap by {peak(gap)}."
     )
     page.chart(charts.responses, analysis, shock)
     st.caption(f"The shock is one standard deviation. {_basis(page)}")
@@ -71,13 +72,15 @@ def determinacy(page: ThisPage) -> None:
     needed = max(model.taylor_boundary(point, np.array([point[model.rule[1]]]))[0], 0)
     verdict = page.kept(model.verdict, point)
     st.markdown(
-        f"This rule answers inflation by **{point[model.rule[0]]:.2f}**, and needs more than **{needed:.3f}**. "
+        f"This rule answers inflation by **{point[model.rule[0]]:.2f}**, and needs more "
+        f"than **{needed:.3f}**. "
         + ("So the model has **one stable solution**." if verdict == "unique" else WHY_NOT[verdict])
     )
     page.chart(charts.determinacy, model, point, slider_range(model, model.rule[1])[1])
     st.caption(
         "The Taylor principle: in the long run the nominal rate must rise by more than inflation. "
-        "Otherwise expected inflation lowers the real rate, which raises demand and proves itself right."
+        "Otherwise expected inflation lowers the real rate, which raises demand and proves "
+        "itself right."
     )
 
 
@@ -86,7 +89,8 @@ def variance(page: ThisPage) -> None:
     model, shares = analysis.model, analysis.variance_shares(view.ahead)
     inflation = shares.iloc[1]
     st.markdown(
-        f"**{model.shocks[inflation.idxmax()]}** shocks cause the most of inflation's variance here: **{inflation.max():.0%}**."
+        f"**{model.shocks[inflation.idxmax()]}** shocks cause the most of inflation's "
+        f"variance here: **{inflation.max():.0%}**."
     )
     page.control("ahead")
     cells = shares.map("{:.0%}".format)
@@ -107,7 +111,8 @@ def hidden(page: ThisPage) -> None:
     analysis = _analysis(page)
     rate, gap = (analysis.smoothed(name).iloc[-1] for name in ("rstar", "gap"))
     st.markdown(
-        f"In {data.label(rate.name)} the natural rate is **{rate['mean']:.1f}%** (90% band {rate['lower']:.1f} "
+        f"In {data.label(rate.name)} the natural rate is **{rate['mean']:.1f}%** (90% band "
+        f"{rate['lower']:.1f} "
         f"to {rate['upper']:.1f}) and the output gap **{gap['mean']:+.1f}%**."
     )
     page.chart(charts.hidden, analysis)
@@ -124,7 +129,8 @@ def history(page: ThisPage) -> None:
     top = table.loc[at, list(shocks)].idxmax()
     page.control("subject", width=280)
     st.markdown(
-        f"At its peak in {data.label(at)} it was {table.loc[at].sum() - table.loc[at, 'mean']:.1f} above its "
+        f"At its peak in {data.label(at)} it was "
+        f"{table.loc[at].sum() - table.loc[at, 'mean']:.1f} above its "
         f"mean. **{shocks[top]}** shocks added the most, **{table.loc[at, top]:.1f}**."
     )
     page.chart(charts.history, analysis, view.series)
@@ -138,7 +144,8 @@ def forecast(page: ThisPage) -> None:
     name, title = list(analysis.model.reported.items())[1]
     year = analysis.fan(name).iloc[3]
     st.markdown(
-        f"For {data.label(year.name)}, inflation is forecast at **{year['mean']:.1f}** {title.split(', ')[1]} (90% band {year['lower']:.1f} to {year['upper']:.1f})."
+        f"For {data.label(year.name)}, inflation is forecast at **{year['mean']:.1f}** "
+        f"{title.split(', ')[1]} (90% band {year['lower']:.1f} to {year['upper']:.1f})."
     )
     page.chart(charts.fans, analysis)
     st.caption(
@@ -155,7 +162,8 @@ def posterior(page: ThisPage) -> None:
             (medians.std() / fit.draws.groupby(fit.posterior.mode).std().mean()).nlargest(3).index
         )
         st.markdown(
-            f"The posterior has **{len(shares)} separate modes**, weighed by their mass. They differ most in:"
+            f"The posterior has **{len(shares)} separate modes**, weighed by their mass. "
+            "They differ most in:"
         )
         widgets.table(
             medians[differing]

@@ -34,7 +34,8 @@ def filtering(page: ThisPage) -> None:
         view.particles > 0
     )
     st.markdown(
-        f"Date {view.date} brings y = **{step.y[view.date - 1]:.2f}**, which scores **{step.score:.2f}**. "
+        f"Date {view.date} brings y = **{step.y[view.date - 1]:.2f}**, which scores "
+        f"**{step.score:.2f}**. "
         f"The scores so far add up to a log-likelihood of **{step.loglik:.2f}**.{by_particles}"
     )
     page.chart(charts.three_densities, step, view.particles > 0)
@@ -44,7 +45,8 @@ def filtering(page: ThisPage) -> None:
 def local_level(page: ThisPage) -> None:
     _controls(page, "ratio")
     st.markdown(
-        f"The gain settles at **{level.steady_gain(page.view.ratio):.2f}**: that share of each surprise is believed."
+        f"The gain settles at **{level.steady_gain(page.view.ratio):.2f}**: that share of "
+        "each surprise is believed."
     )
     page.chart(charts.local_level, page.view.ratio)
 
@@ -56,7 +58,8 @@ def regression(page: ThisPage) -> None:
         page.control("drift", disabled=view.coefficient == "predictors", width=280)
     table = page.kept(blocks.track_coefficient, view.coefficient, view.drift, view.seed)
     st.markdown(
-        f"The estimate misses the true coefficient by **{np.sqrt(((table['mean'] - table['truth']) ** 2).mean()):.2f}** (root mean square)."
+        "The estimate misses the true coefficient by "
+        f"**{np.sqrt(((table['mean'] - table['truth']) ** 2).mean()):.2f}** (root mean square)."
     )
     page.chart(charts.coefficient, table)
 
@@ -103,7 +106,8 @@ def estimation(page: ThisPage) -> None:
         (table["upper"] - table["lower"]).iloc[-1] for table in (surface.plug_in, surface.averaged)
     )
     st.markdown(
-        f"25 years ahead, the posterior band is **{averaged / plain:.2f} times** as wide as the plug-in band."
+        f"25 years ahead, the posterior band is **{averaged / plain:.2f} times** as wide as "
+        "the plug-in band."
     )
     left, right = st.columns(2)
     with left:

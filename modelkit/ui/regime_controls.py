@@ -14,7 +14,8 @@ def draw(page: Page[RegimeView]) -> None:
     low, high = view.prior.duration_quantiles((0.05, 0.95))
     subject = "recessions to last" if view.model == "cycle" else "regimes to last"
     st.caption(
-        f"You expect {subject} {low:.1f} to {high:,.0f} {'quarters' if view.model == 'cycle' else 'periods'}."
+        f"You expect {subject} {low:.1f} to {high:,.0f} "
+        f"{'quarters' if view.model == 'cycle' else 'periods'}."
     )
     structure, series, priors = st.container(), st.container(), st.expander("Other priors")
     if view.model == "switching":

@@ -41,7 +41,8 @@ def _notes(page: RegimePage, fit: Fit) -> None:
         st.markdown(page.kept(text.against_nber, fit, view.kind))
     if view.model == "momentum":
         st.caption(
-            "Neither regime means recession. In a random walk, growth forgets the last period. With "
+            "Neither regime means recession. In a random walk, growth forgets the last "
+            "period. With "
             "momentum, it carries most of it on."
             + f" The priors are scaled by {view.scale:g} to suit this series."
             * (view.scale != 1)
@@ -137,7 +138,8 @@ def compare(page: RegimePage, fit: Fit) -> None:
             dict(zip(headings, ("{:.2f}", "{:.0%}", "{:.3f}"), strict=True)),
         )
         st.caption(
-            "The marginal likelihood judges the model with its priors, so vague priors cost it. The "
+            "The marginal likelihood judges the model with its priors, so vague priors "
+            "cost it. The "
             "predictive score is the mean log density of one-step forecasts over the later half, "
             "with parameters learnt from the past alone. Higher is better for both."
         )

@@ -31,13 +31,17 @@ def draw(viewer: Viewer) -> None:
             for key in ("sheet", *CORRECTIONS):
                 state[f"fix-{key}"] = None
 
+    def receive_upload() -> None:
+        if file := state["uploaded"]:
+            receive(file.name, file.getvalue())
+
     left, right = st.columns(2)
     left.file_uploader(
         "Upload a CSV, TSV or Excel file",
         ["csv", "tsv", "txt", "xlsx", "xls"],
         key="uploaded",
         max_upload_size=MAX_BYTES >> 20,
-        on_change=lambda: (file := state["uploaded"]) and receive(file.name, file.getvalue()),
+        on_change=receive_upload,
     )
     right.text_area(
         "Or paste from a spreadsheet",
@@ -103,7 +107,8 @@ def _read(viewer: Viewer, file: dict[str, Any], corrections: dict[str, Any]) -> 
         f"{NOUNS[code]}s" for code in reading.frequencies if code != reading.table.index.freqstr[0]
     )
     account = (
-        f"Read {reading.table.shape[1]} series from {literal(file['name'])}{sheet}, with time running "
+        f"Read {reading.table.shape[1]} series from {literal(file['name'])}{sheet}, with "
+        "time running "
         f"{reading.time_runs}."
         + f" It also has values for {others}, which were left out."
         * bool(others)

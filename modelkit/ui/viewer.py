@@ -58,7 +58,7 @@ class Viewer:
         with _lock:
             if key not in views:
                 views[key] = type(view)(library, **view.values)
-            return views[key]  # type: ignore[no-any-return]
+            return views[key]
 
 
 def current() -> Viewer:

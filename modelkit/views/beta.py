@@ -67,7 +67,8 @@ class BetaView(StickyView):
         return (
             f"**Beta({self.sticky:g}, {self.leave:g})** puts the chance of staying at "
             f"**{self.prior.mean:.0%}** on average. A regime's expected length has a median "
-            f"of **{middle:,.1f} periods**, and a 90% chance of lying between {low:,.1f} and {high:,.1f}."
+            f"of **{middle:,.1f} periods**, and a 90% chance of lying between {low:,.1f} "
+            f"and {high:,.1f}."
         )
 
     def glimpse(self) -> list[Mark]:

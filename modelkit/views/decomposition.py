@@ -74,7 +74,10 @@ class DecompositionView(SeriesView):
     events = Text(
         "Special dates",
         "",
-        help="Each gets its own effect. Write 2020-04, a run as 2020-04..2020-06, or a lasting step as 2020-04.. and separate them with commas.",
+        help=(
+            "Each gets its own effect. Write 2020-04, a run as 2020-04..2020-06, or a lasting "
+            "step as 2020-04.. and separate them with commas."
+        ),
     )
     priors = Choice("Priors", "bsts", {"bsts": "As in bsts", "default": "Scaled to the data"})
     method = Choice("Estimation", "nuts", METHODS)
@@ -220,9 +223,15 @@ class DecompositionView(SeriesView):
             lines.append(f"print(fit.forecast({self.horizon}, future))")
             figure = f"charts.forecasts(smoothed, fit, {self.horizon}, future)"
         elif self.tab == "residuals":
-            figure = 'charts.autocorrelations({"ETS": smoothed.residuals(), "Structural": fit.residuals()})'
+            figure = (
+                'charts.autocorrelations({"ETS": smoothed.residuals(), "Structural": '
+                "fit.residuals()})"
+            )
         elif self.tab == "backtest":
-            settings = f"horizon={max(self.horizon, 2)}, origins={self.origins}, {options}, smoothing={call_text('ets', self.smoother)}"
+            settings = (
+                f"horizon={max(self.horizon, 2)}, origins={self.origins}, {options}, "
+                f"smoothing={call_text('ets', self.smoother)}"
+            )
             lines += [f"scores = structural.backtest(y, model, x, {settings})", "print(scores)"]
             figure = "charts.backtest(scores)"
         return "\n".join([*lines, f"figure = {figure}"])

@@ -156,7 +156,9 @@ class DsgeView(View):
             lines += [f"params = {self.point!r}", "print(model.verdict(params))"]
             lines += ["fit = model.analyse(params, y)"] * (self.tab != "determinacy")
         figure = {
-            "determinacy": f"determinacy(model, params, {slider_range(self.plain, self.plain.rule[1])[1]})",
+            "determinacy": (
+                f"determinacy(model, params, {slider_range(self.plain, self.plain.rule[1])[1]})"
+            ),
             "hidden": "hidden(fit)",
             "history": f"history(fit, {self.series!r})",
             "forecast": "fans(fit)",

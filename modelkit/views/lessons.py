@@ -26,7 +26,7 @@ class Lesson:
 
 def lessons() -> dict[str, Lesson]:
     """The built-in ones, then those in the file that MODELKIT_LESSONS names. Edits show at once."""
-    found = {}
+    found: dict[str, Lesson] = {}
     for path in map(Path, filter(None, [BUILT_IN, os.environ.get("MODELKIT_LESSONS")])):
         try:
             found |= _read(path, path.stat().st_mtime_ns)

@@ -29,7 +29,10 @@ PIECES = {"season": "Seasons", "cycle": "Cycle", "x": "A predictor", "holiday": 
 
 class PrimerView(View):
     path, title, icon = "primer", "State-space primer", ":material/school:"
-    blurb = "Nine short steps from two equations to a central bank's model, each with something to move."
+    blurb = (
+        "Nine short steps from two equations to a central bank's model, each with "
+        "something to move."
+    )
 
     tab = Choice("Step", "equations", STEPS)
     seed = Whole("Random seed", 1, 0, 9999)
@@ -98,7 +101,7 @@ class PrimerView(View):
 
     @cached_property
     def economy(self) -> dsge.Analysis:
-        return dsge.SmallNK().analyse({"psi1": self.hawk})  # type: ignore[no-any-return]
+        return dsge.SmallNK().analyse({"psi1": self.hawk})
 
     def glimpse(self) -> list[Mark]:
         y = data.load("Nile")
@@ -106,17 +109,28 @@ class PrimerView(View):
 
     def script(self) -> str:
         step = "kalman_step" if self.state == "continuous" else "chain_step"
-        built = f"blocks.build({call_text('structural', self.recipe[0])}, {self.recipe[1]!r}, {self.seed})"
+        built = (
+            f"blocks.build({call_text('structural', self.recipe[0])}, {self.recipe[1]!r}, "
+            f"{self.seed})"
+        )
         figure = {
             "equations": f"charts.two_equations({self.persistence}, {self.noise}, {self.seed})",
-            "filtering": f"charts.three_densities(filtering.{step}({self.date}, {self.noise}, {max(int(self.particles), 1)}, {self.seed}), {self.particles > 0})",
+            "filtering": (
+                f"charts.three_densities(filtering.{step}({self.date}, {self.noise}, "
+                f"{max(int(self.particles), 1)}, {self.seed}), {self.particles > 0})"
+            ),
             "level": f"charts.local_level({self.ratio})",
-            "regression": f"charts.coefficient(blocks.track_coefficient({self.coefficient!r}, {self.drift}, {self.seed}))",
+            "regression": (
+                f"charts.coefficient(blocks.track_coefficient({self.coefficient!r}, "
+                f"{self.drift}, {self.seed}))"
+            ),
             "blocks": f"charts.simulated({built})",
             "arma": f"charts.arma({built})",
             "estimation": f"charts.likelihood_surface(level.surface({int(self.years)}))",
             "hindsight": f"charts.as_of({self.year}, {self.gap}, {self.kind!r})",
-            "theory": f'dsge_charts.responses(dsge.SmallNK().analyse({{"psi1": {self.hawk}}}), "e_u")',
+            "theory": (
+                f'dsge_charts.responses(dsge.SmallNK().analyse({{"psi1": {self.hawk}}}), "e_u")'
+            ),
         }[self.tab]
         imports = [
             "from modelkit import dsge, structural",

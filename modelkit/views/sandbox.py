@@ -89,7 +89,8 @@ class SandboxView(View):
                 "from modelkit.charts import regime as charts",
                 "",
                 f"truth = {self.truth!r}",
-                f"made_up = regime.simulate(regime.Switching(), truth, {self.periods}, seed={self.seed})",
+                f"made_up = regime.simulate(regime.Switching(), truth, {self.periods}, "
+                f"seed={self.seed})",
                 'y = made_up["y"].round(6)',
                 f"fit = regime.fit(y, regime.Switching(), seed={self.seed}, allow_trend=True)",
                 "print(fit.summary())",

@@ -152,7 +152,10 @@ class SeriesView(View):
             if self._is_bundled(reference) and not more:
                 return f"data.load({reference!r}, {arguments})"
             options = "".join(f", {name}={value}" for name, value in more.items())
-            return f"data.prepare({self.library.expression(reference, self.vintage)}, {arguments}{options})"
+            return (
+                f"data.prepare({self.library.expression(reference, self.vintage)}, "
+                f"{arguments}{options})"
+            )
 
         more = {"how": repr(self.how)} if self.how != "mean" else {}
         more |= {"minus": self.library.expression(self.minus, self.vintage)} if self.minus else {}

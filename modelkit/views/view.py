@@ -84,7 +84,7 @@ class View:
         with self._keeping:
             if key not in self._kept:
                 self._kept[key] = compute()
-            return self._kept[key]  # type: ignore[no-any-return]
+            return self._kept[key]
 
     @property
     def uses_own_data(self) -> bool:

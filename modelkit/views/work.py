@@ -4,7 +4,7 @@ from typing import Any
 
 from modelkit.inference.cache import Task
 from modelkit.jobs import Queue
-from modelkit.jobs.warm_up import WarmUp
+from modelkit.jobs.warm_up import Kernels, WarmUp
 from modelkit.views.lessons import lessons
 from modelkit.views.pages import PAGES
 from modelkit.views.regime import RegimeView
@@ -15,7 +15,7 @@ _queues: dict[str, Queue] = {}
 def shared_queue() -> Queue:
     """The server's one queue. Its worker starts by compiling the model that the app opens on."""
     if not _queues:
-        _queues.setdefault("server", Queue(on_start=[WarmUp(RegimeView().request)]))
+        _queues.setdefault("server", Queue(on_start=[WarmUp(RegimeView().request), Kernels()]))
     return _queues["server"]
 
 

@@ -82,9 +82,9 @@ def _day_comes_first(stamps: Sequence[Stamp]) -> bool:
     for dayfirst in (True, False):
         days = _index([_day(stamp, "either", dayfirst) for stamp in stamps]).unique()
         steps = set(np.diff(np.sort(days.asfreq("M").asi8)))
-        if days.day.nunique() == 1 and days.month.nunique() > 1:
-            if days.year.nunique() > 1 or steps in ({1}, {3}):
-                return dayfirst
+        regular = days.year.nunique() > 1 or steps in ({1}, {3})
+        if days.day.nunique() == 1 and days.month.nunique() > 1 and regular:
+            return dayfirst
     example = next(stamp for stamp in stamps if stamp.part != stamp.day)
     raise AmbiguityError(
         f"{example.part}/{example.day}/{example.year} could have the day or the month first: say "

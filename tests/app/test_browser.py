@@ -1,0 +1,186 @@
+"""The app in real Chromium, against a real server and worker."""
+
+import os
+from urllib.parse import parse_qs, urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+from support.fred_mock import KEY, FredMock
+from support.server import CHART, MAIN, chromium, serving, settled, visit
+
+from modelkit import data
+from modelkit.views.pages import PAGES
+
+expect.set_options(timeout=240_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cache")
+    with (
+        FredMock() as fred,
+        serving(
+            MODELKIT_CACHE_DIR=str(folder), MODELKIT_FRED_URL=fred.url, no_proxy="127.0.0.1"
+        ) as process,
+    ):
+        process.traces = lambda: set(folder.glob("traces/*"))
+        yield process
+
+
+@pytest.fixture
+def open_at(browser, server):
+    yield lambda path, **options: visit(browser, f"{server.url}/{path}", **options)
+    for context in browser.contexts:
+        context.close()
+
+
+def query(page):
+    return {name: values[0] for name, values in parse_qs(urlsplit(page.url).query).items()}
+
+
+def nudge(page, label, key="ArrowRight"):
+    page.get_by_role("slider", name=label).first.press(key)
+    return settled(page)
+
+
+def test_a_link_works_as_the_first_request_to_a_fresh_server(open_at, server):
+    page = open_at("regimes?lesson=pandemic")
+    expect(page.locator(MAIN)).to_contain_text("2 different stories")
+    listening = [
+        c.laddr.ip
+        for p in [process := psutil.Process(server.pid), *process.children()]
+        for c in p.net_connections()
+        if c.status == "LISTEN"
+    ]
+    assert listening == ["127.0.0.1"]
+    assert not any(
+        "pytensor" in region.path or "nutpie" in region.path for region in process.memory_maps()
+    )
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_every_page_draws_and_fits_a_phone(open_at, path):
+    page = open_at(path, viewport={"width": 390, "height": 800}, color_scheme="dark")
+    page.wait_for_selector(CHART)
+    assert page.locator(MAIN).evaluate("main => main.scrollWidth <= main.clientWidth + 1")
+
+
+def test_the_stickiness_slider_refits_by_keyboard(open_at):
+    page = open_at("regimes")
+    page.wait_for_selector(CHART)
+    before = page.locator(CHART).first.inner_html()
+    nudge(page, "Stickiness")
+    assert query(page)["sticky"] == "6"
+    page.wait_for_function(
+        "([chart, old]) => document.querySelector(chart)?.innerHTML != old", arg=[CHART, before]
+    )
+
+
+def test_the_beta_pages_prior_reaches_the_regime_page_and_survives_a_reload(open_at):
+    page = nudge(open_at("beta?sticky=15&v=1"), "Stickiness")
+    page.get_by_role("button", name="Use this prior").click()
+    expect(page.locator("h1")).to_have_text("Regime switching")
+    for _ in range(2):
+        expect(settled(page).get_by_test_id("stSidebar")).to_contain_text("last 4.8 to 58")
+        page.reload()
+
+
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo"])
+def test_dates_are_the_same_in_every_time_zone(open_at, zone):
+    page = open_at("regimes?lesson=pandemic", timezone_id=zone)
+    shaded = page.locator(f"{MAIN} .mark-rect path").last
+    shaded.wait_for()
+    box = shaded.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * 1.2, box["y"] + 30, steps=3)
+    expect(page.locator("#vg-tooltip-element")).to_contain_text("2020 Q2")
+
+
+def test_cancel_returns_to_the_picture_and_a_page_change_keeps_the_job(open_at, server):
+    page = open_at("regimes?lesson=recessions")
+    page.get_by_role("slider", name="Stickiness").press("ArrowRight")
+    expect(page.locator(MAIN)).to_contain_text("out of date")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("back at the settings")).to_be_visible()
+    assert "sticky" not in query(settled(page))
+
+    before = server.traces()
+    page.get_by_role("slider", name="Stickiness").press("ArrowLeft")
+    expect(page.locator(MAIN)).to_contain_text("out of date")
+    page.get_by_role("link", name="Hidden States").click()
+    expect(page.locator("h1")).to_have_text("Hidden States")
+    for _ in range(1200):
+        if server.traces() > before:
+            break
+        page.wait_for_timeout(200)
+    page.get_by_role("link", name="Regime switching").first.click()
+    expect(settled(page).locator(MAIN)).to_contain_text("recessions")
+    assert (query(page)["sticky"], len(server.traces() - before)) == ("4", 1)
+
+
+def test_an_upload_gets_regimes_and_a_decomposition_and_stays_private(open_at, server):
+    download = data.load("GDPC1", start="1995", end="2019").to_timestamp().rename("MYGDP") * 1.01
+    before, page = server.traces(), open_at("your_data")
+    content = download.to_csv(index_label="observation_date").encode()
+    page.locator("input[type=file]").set_input_files(
+        {"name": "MYGDP.csv", "mimeType": "text/csv", "buffer": content}
+    )
+    expect(page.locator(MAIN)).to_contain_text("100 values, one a quarter")
+    page.get_by_role("button", name="Find its regimes").click()
+    expect(page.locator(MAIN)).to_contain_text("of 99 quarters")
+    page.get_by_role("combobox", name="Transform").click()
+    page.get_by_role("option", name="Percent change from a year ago").click()
+    expect(page.locator(MAIN)).to_contain_text("of 96 quarters")
+    link = page.url.removeprefix(f"{server.url}/")
+    page.get_by_role("button", name="Pages").click()
+    page.get_by_role("link", name="Trends and forecasts").click()
+    expect(page.locator(MAIN)).to_contain_text("AICc picks")
+    assert query(page)["series"] == "file:MYGDP"
+    assert server.traces() == before
+    expect(open_at(link).locator(MAIN)).to_contain_text("from an uploaded file")
+
+
+def test_fred_with_a_viewers_own_key(open_at, server):
+    before, page = server.traces(), open_at("your_data")
+    page.get_by_role("tab", name="From FRED").click()
+    expect(page.locator(MAIN)).to_contain_text("not endorsed or certified")
+    for label, text in (("Your FRED API key", KEY), ("Search by words", "gross domestic")):
+        page.get_by_role("textbox", name=label).fill(text)
+        page.keyboard.press("Enter")
+    page.get_by_role("button", name="Find its regimes").click()
+    expect(page.locator(MAIN)).to_contain_text("The Statistics Agency, through FRED")
+    assert KEY not in page.url + page.content()
+    assert server.traces() == before
+    expect(open_at(page.url.removeprefix(f"{server.url}/")).locator(MAIN)).to_contain_text(
+        "enter an API key"
+    )
+
+
+def test_a_scenario_moves_the_forecast_and_a_chart_downloads(open_at, server):
+    before, page = server.traces(), open_at("decomposition?tab=forecast")
+    sentence = page.get_by_text("the structural model forecasts")
+    held = sentence.inner_text()
+    nudge(page, "Change in FEDFUNDS", "End")
+    expect(sentence).not_to_have_text(held)
+    assert server.traces() == before
+    page.get_by_role("button", name="Share").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    assert "Structural, predictors held" in download.value.path().read_text()
+
+
+def test_a_worker_killed_mid_fit_gives_a_message_and_the_next_try_works(open_at, server):
+    page = open_at("regimes")
+    page.goto(f"{server.url}/regimes?series=INDPRO&tab=sensitivity")
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    expect(page.locator(MAIN)).to_contain_text("Fit 2 of 7")
+    (worker,) = psutil.Process(server.pid).children()
+    os.kill(worker.pid, 9)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(MAIN)).to_contain_text("From stickiness 1 to 100")

@@ -1,0 +1,109 @@
+"""Every page run headless, from the entry point."""
+
+import random
+
+import pytest
+from streamlit.testing.v1 import AppTest
+from support import ROOT
+
+from modelkit.inference import cache
+from modelkit.ui import waiting
+from modelkit.views.lessons import lessons
+from modelkit.views.pages import PAGES
+from modelkit.views.settings import Choice, Flag, Number, Several, Whole
+from modelkit.views.view import DETAILS
+
+
+@pytest.fixture(autouse=True)
+def no_worker(monkeypatch):
+    """Only shipped fits can be drawn. A page that needs another stops there."""
+
+    def shipped(task, *context):
+        if (entry := cache.get(task.key)) is None:
+            raise waiting.Halt
+        return entry
+
+    monkeypatch.setattr(waiting, "entry", shipped)
+    monkeypatch.setattr("modelkit.jobs.Queue.start", lambda self: None)
+
+
+def run(view):
+    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120).run()
+    app.switch_page(f"pages/{view.path}.py")
+    app.query_params.update(view.query())
+    app.run()
+    assert not app.exception, (app.exception[0].message, app.exception[0].stack_trace[-2:])
+    return app
+
+
+def views():
+    for page in PAGES.values():
+        yield from (page(tab=tab) for tab in page.tab.options)
+    for lesson in lessons().values():
+        yield lesson.view
+        yield from (
+            lesson.view.replace(tab=tab)
+            for tab in ("forecast", "hidden", "variance", "checks")
+            if tab in type(lesson.view).tab.options
+        )
+    yield from (PAGES["regimes"](tab="diagnostics", detail=detail) for detail in DETAILS)
+    yield from (PAGES["beta"](form=form) for form in ("mean", "belief"))
+    yield from (PAGES["dsge"](model="sw", tab=tab) for tab in PAGES["dsge"].tab.options)
+
+
+@pytest.mark.parametrize("view", list(views()), ids=lambda view: f"{view.path}?{view.link()[:70]}")
+def test_every_opening_view_and_lesson_draws_without_sampling(view):
+    app = run(view)
+    assert not app.error
+    assert view.path in app.session_state["viewer"].drawn
+
+
+def at_random(page, rng):
+    values = {}
+    for name, setting in page.settings().items():
+        match setting:
+            case Number() | Whole():
+                values[name] = rng.choice([setting.low, setting.high, setting.default])
+            case Flag():
+                values[name] = rng.random() < 0.5
+            case Choice():
+                values[name] = rng.choice(list(setting.options))
+            case Several() if setting.options:
+                values[name] = tuple(rng.sample(list(setting.options), rng.randrange(5)))
+    return page(**{name: value for name, value in values.items() if rng.random() < 0.7})
+
+
+@pytest.mark.parametrize("page", PAGES.values())
+def test_controls_at_their_ends_raise_nothing(page):
+    rng = random.Random(page.path)
+    for _ in range(12):
+        assert run(at_random(page, rng)).title[0].value == page.title
+
+
+def test_a_trending_series_prompts_a_transform():
+    app = run(PAGES["regimes"](units="lin"))
+    assert "trends" in app.warning[0].value
+    next(button for button in app.button if button.label == "Use the percent change").click().run()
+    assert "Random walk" in "".join(text.value for text in app.markdown)
+
+
+def test_an_outlier_regime_is_pointed_out_with_the_model_that_copes():
+    app = run(lessons()["pandemic"].view)
+    assert "2020" in app.info[0].value
+    next(button for button in app.button if "business-cycle" in button.label).click().run()
+    assert app.query_params["model"] in ("cycle", ["cycle"])
+
+
+def test_an_indeterminate_rule_is_explained_and_draws_no_responses():
+    app = run(PAGES["dsge"](params=(("psi1", 0.9),)))
+    assert "many stable solutions" in app.warning[0].value
+    assert not app.get("vega_lite_chart")
+
+
+def test_a_failed_fit_shows_its_diagnostics_and_no_result(monkeypatch):
+    view = PAGES["regimes"](seed=77)
+    entry = cache.get(PAGES["regimes"]().request.key)
+    monkeypatch.setattr(waiting, "entry", lambda *_: {**entry, "r_hat": entry["r_hat"] + 0.5})
+    app = run(view)
+    assert "chains disagree" in app.error[0].value
+    assert not app.get("vega_lite_chart")

@@ -1,0 +1,136 @@
+"""Links, lessons and exports, without a browser."""
+
+import io
+import runpy
+from urllib.parse import parse_qs
+
+import arviz
+import pandas as pd
+import pytest
+from support import dated, reference
+
+from modelkit import InputError, data
+from modelkit.charts.marks import Line, Panel
+from modelkit.charts.plot import plot
+from modelkit.inference import cache
+from modelkit.ui.take_away import SAVE
+from modelkit.ui.text import literal
+from modelkit.views.lessons import lessons
+from modelkit.views.library import Library, Upload
+from modelkit.views.pages import PAGES
+from modelkit.views.regime import RegimeView
+from modelkit.views.work import prepared_tasks
+
+LESSONS = lessons()
+OPENINGS = [page(tab=tab) for page in PAGES.values() for tab in page.tab.options]
+HOSTILE = '=cmd|\' "a" \\ ![x](http://a.b) :red[$1$] <b>'
+
+
+def test_the_shipped_fits_are_just_those_that_the_pages_ask_for():
+    shipped = {file.stem for file in cache.SHIPPED.iterdir()}
+    assert shipped == set(prepared_tasks()), "run `modelkit warm --ship`"
+    assert all(getattr(task.run(), "converged", True) is True for task in prepared_tasks().values())
+
+
+def test_a_link_reproduces_its_view():
+    for view in (*OPENINGS, *(lesson.view for lesson in LESSONS.values())):
+        for complete in (False, True):
+            assert view.from_text(view.link(complete)).values == view.values
+
+
+def test_links_already_shared_keep_their_meaning():
+    """A link leaves defaults out, so they are part of its format. Add to this file; never edit
+    it."""
+    for path, link in reference("links").items():
+        stored = parse_qs(link, keep_blank_values=True)
+        now = PAGES[path]().query(complete=True)
+        assert {name: now[name] for name in stored} == stored
+
+
+def test_values_in_a_link_are_bounded_like_the_widgets():
+    query = {
+        "sticky": ["1e9"],
+        "regimes": ["99"],
+        "model": ["x"],
+        "seed": ["nan"],
+        "lags": ["2"],
+        "other": ["1"],
+    }
+    view, refused = RegimeView.parse(query)
+    assert (view.values, len(refused)) == ({"lags": 2}, 4)
+
+
+def run_script(view, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    (folder / "view.py").write_text(view.script() + SAVE, encoding="utf-8")
+    made = runpy.run_path("view.py")
+    assert (folder / "figure.svg").read_text("utf-8").count("<path") > 5
+    return made
+
+
+@pytest.mark.parametrize(
+    "view",
+    [*OPENINGS, *(each.view for each in LESSONS.values())],
+    ids=lambda v: f"{v.path}-{v.lesson or v.tab}",
+)
+def test_the_script_reproduces_the_view_from_the_same_cached_fits(view, tmp_path, monkeypatch):
+    asked, get = set(), cache.get
+    monkeypatch.setattr(
+        cache, "get", lambda key: asked.add(key) or get(key) or pytest.fail("a refit")
+    )
+    run_script(view, tmp_path, monkeypatch)
+    assert {task.key for task in view.tasks()} <= asked
+
+
+def test_names_from_a_file_stay_text_in_scripts_charts_markdown_and_spreadsheets(
+    tmp_path, monkeypatch
+):
+    data.load("GDPC1", start="2009Q4", end="2019Q3").rename(HOSTILE).to_csv(tmp_path / "it's.csv")
+    library = Library(Upload("it's.csv", {}, data.read(tmp_path / "it's.csv")))
+    view = RegimeView(library, series=f"file:{HOSTILE}")
+    assert not view.request.public
+    made = run_script(view, tmp_path, monkeypatch)
+    pd.testing.assert_series_equal(made["y"], view.y)
+    figure = plot(
+        HOSTILE, view.y.index, [Panel(HOSTILE, [Line(HOSTILE, view.y), Line("b", view.y)])]
+    )
+    assert "<b>" not in figure.to_svg()
+    assert pd.read_csv(io.StringIO(figure.to_csv())).columns[1] == f"'{HOSTILE}"
+    assert not any(mark in literal(HOSTILE) for mark in ("![", "](", "http://", "$1$", "<b>"))
+    with pytest.raises(InputError, match="uploaded file"):
+        _ = RegimeView(series=f"file:{HOSTILE}").y
+
+
+def test_800_months_of_7_series_export():
+    lines = [Line(f"s{i}", dated(range(i, 800 + i), "1950-01")) for i in range(7)]
+    figure = plot("Wide", lines[0].values.index, [Panel("All", lines)])
+    assert figure.to_png().startswith(b"\x89PNG")
+    assert pd.read_csv(io.StringIO(figure.to_csv())).shape == (800, 8)
+    assert len(figure.altair().to_dict()["datasets"]["values"]) == 800
+
+
+def test_the_trace_opens_in_arviz(tmp_path):
+    fit = RegimeView().request.run()
+    (tmp_path / "trace.nc").write_bytes(fit.to_netcdf())
+    opened = arviz.from_netcdf(tmp_path / "trace.nc")
+    assert (opened.posterior["sigma"].values == fit.trace.posterior["sigma"].values).all()
+
+
+def test_a_lecturers_file_adds_lessons_and_its_mistakes_are_named(tmp_path, monkeypatch):
+    file = tmp_path / "mine.toml"
+    file.write_text(
+        'format = 1\n[mine]\npage = "regimes"\nsettings = { sticky = 50, student = true }'
+    )
+    monkeypatch.setenv("MODELKIT_LESSONS", str(file))
+    assert lessons()["mine"].view.request.key in prepared_tasks()
+    for i, (text, words) in enumerate(
+        [
+            ('[a]\npage = "regimes"\nsettings = { stiky = 1 }', "stiky"),
+            ("[a\n", "line 1"),
+            ('[a]\npage = "beta"\nsettings = { sticky = -1 }', "Stickiness"),
+        ]
+    ):
+        (file := tmp_path / f"{i}.toml").write_text(text)
+        monkeypatch.setenv("MODELKIT_LESSONS", str(file))
+        with pytest.raises(InputError, match=words):
+            lessons()
