@@ -9,12 +9,13 @@ from support.server import CHART, chromium, serving, settled, visit
 
 # From the mouse button's release until a line in a chart changes, and the frame is painted.
 WATCH = """chart => {
-    const lines = () => [...document.querySelectorAll(chart + (' '
-    '.mark-line path'))].map(p => p.getAttribute('d')).join();
+    const paths = () => [...document.querySelectorAll(chart + ' .mark-line path')];
+    const lines = () => paths().map(p => p.getAttribute('d')).join();
     const before = lines();
     window.waited = new Promise(done => addEventListener('pointerup', () => {
         const began = performance.now();
-        const look = () => lines() && lines() != before ? done(performance.now() - began) : requestAnimationFrame(look);
+        const finish = () => done(performance.now() - began);
+        const look = () => requestAnimationFrame(lines() && lines() != before ? finish : look);
         look();
     }, {once: true, capture: true}));
 }"""

@@ -21,7 +21,8 @@ import sys, time, numpy as np, pandas as pd, pymc as pm, pytensor.tensor as pt
 from pymc_extras.statespace import structural as st
 y = pd.DataFrame({"data": np.loadtxt(sys.stdin)}, pd.date_range("1954-07", periods=800, freq="MS"))
 trend = getattr(st, "LevelTrend", None) or st.LevelTrendComponent
-space = (trend(order=3, innovations_order=3, name="trend") + st.MeasurementError(name="obs")).build(verbose=False)
+parts = trend(order=3, innovations_order=3, name="trend") + st.MeasurementError(name="obs")
+space = parts.build(verbose=False)
 with pm.Model(coords=space.coords) as model:
     pm.Deterministic("P0", pt.eye(3) * 10)
     pm.Deterministic("initial_trend", pt.zeros(3))
@@ -32,7 +33,9 @@ function = model.logp_dlogp_function(ravel_inputs=True, mode="NUMBA")
 function.set_extra_values({})
 times = []
 for _ in range(31):
-    began = time.perf_counter(); function(np.full(4, -1.0)); times.append(time.perf_counter() - began)
+    began = time.perf_counter()
+    function(np.full(4, -1.0))
+    times.append(time.perf_counter() - began)
 print(np.median(times))
 """
 R = """suppressMessages(library(forecast)); y <- ts(scan("stdin", quiet = TRUE), frequency = 12)

@@ -53,12 +53,9 @@ def nudge(page, label, key="ArrowRight"):
 def test_a_link_works_as_the_first_request_to_a_fresh_server(open_at, server):
     page = open_at("regimes?lesson=pandemic")
     expect(page.locator(MAIN)).to_contain_text("2 different stories")
-    listening = [
-        c.laddr.ip
-        for p in [process := psutil.Process(server.pid), *process.children()]
-        for c in p.net_connections()
-        if c.status == "LISTEN"
-    ]
+    process = psutil.Process(server.pid)
+    sockets = [c for p in (process, *process.children()) for c in p.net_connections()]
+    listening = [c.laddr.ip for c in sockets if c.status == "LISTEN"]
     assert listening == ["127.0.0.1"]
     assert not any(
         "pytensor" in region.path or "nutpie" in region.path for region in process.memory_maps()
