@@ -18,9 +18,9 @@ def responses(analysis: Analysis, shock: str) -> Figure:
     model, parts = analysis.model, []
     for series, title in model.reported.items():
         table = analysis.response(series, shock).round(10)
-        parts.append(
-            plot(title, table.index, [Panel(title, banded("Response", table), 140, levels=[0])])
-        )
+        domain = None if table.any().any() else (-0.1, 0.1)
+        panel = Panel(title, banded("Response", table), 140, levels=[0], domain=domain)
+        parts.append(plot(title, table.index, [panel]))
     name = model.shocks[shock].lower()
     return grid(
         f"Responses to a {name} shock",

@@ -21,7 +21,14 @@ EXPORT_WIDTH = 720
 PART_WIDTH = 270
 CONFIG = {
     "axis": {"labelFontSize": 13, "titleFontSize": 13, "titleFontWeight": "normal"},
-    "legend": {"labelFontSize": 13, "labelLimit": 320, "orient": "top", "offset": 4, "padding": 0},
+    "legend": {
+        "labelFontSize": 13,
+        "labelLimit": 320,
+        "rowPadding": 3,
+        "orient": "top",
+        "offset": 4,
+        "padding": 0,
+    },
     "title": {"fontSize": 14, "anchor": "start", "offset": 4},
     "view": {"stroke": None},
 }

@@ -47,6 +47,10 @@ def plot(
     scale = {"type": "utc"} if dated else {"type": "log" if log_x else "linear", "zero": False}
     x["scale"] = {**scale, "nice": False}
     x["axis"] = {"grid": False, "tickCount": {"expr": "max(3, width / 90)"}}
+    if dated:  # a January is shown as its year, and other months with theirs
+        day = "'%e %b %Y'" if index.freqstr[0] in "DW" else "'%b %Y'"
+        new_year = "utcmonth(datum.value) == 0 && utcdate(datum.value) == 1"
+        x["axis"]["labelExpr"] = f"utcFormat(datum.value, {new_year} ? '%Y' : {day})"
     specs: list[Spec] = []
     tooltip = [{"field": "at", "title": "Date" if dated else plain(index.name or "x")}]
     for panel in panels:
@@ -120,7 +124,7 @@ def _layer(mark: Mark, fields: list[str], panel: Panel, x: Spec) -> Spec:
     if panel.legend and len(listed) > 1 and plain(mark.label) in listed:
         legend = {
             "title": None,
-            "columns": {"expr": f"max(1, floor(width / {40 + 7 * max(map(len, listed))}))"},
+            "columns": {"expr": f"max(1, floor(width / {30 + 6 * max(map(len, listed))}))"},
         }
         encoding["color"] = {
             "datum": plain(mark.label),

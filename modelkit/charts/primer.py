@@ -179,7 +179,7 @@ def likelihood_surface(surface: level.Surface) -> Figure:
         x2=cells["noise"] + 4,
         y=cells["drift"] - 3,
         y2=cells["drift"] + 3,
-        drop=(cells["loglik"] - cells["loglik"].max()).clip(-10),
+        drop=(cells["loglik"] - cells["loglik"].max()).clip(-5),
     )
     axes = {
         "x": {
@@ -198,7 +198,7 @@ def likelihood_surface(surface: level.Surface) -> Figure:
     shade = {
         "field": "drop",
         "type": "quantitative",
-        "scale": {"domain": [-10, 0], "range": [0, 0.9]},
+        "scale": {"domain": [-5, 0], "range": [0, 0.9]},
         "legend": None,
     }
     tiles = {axis: axes[axis] | {"field": axis} for axis in "xy"} | {
@@ -236,7 +236,7 @@ def likelihood_surface(surface: level.Surface) -> Figure:
         "subtitleColor": palette.GREY,
     }
     datasets = {
-        "cells": cells[cells["drop"] > -10],
+        "cells": cells[cells["drop"] > -5],
         "likely": cells[inside],
         "best": cells.iloc[:1],
     }

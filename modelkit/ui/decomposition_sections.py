@@ -79,8 +79,10 @@ def forecast(page: ThisPage) -> None:
             page.kept(smoothed.forecast, view.horizon),
         )
     ]
+    places = int(np.clip(2 - np.floor(np.log10(ends[0]["upper"] - ends[0]["lower"] + 1e-12)), 0, 9))
     own, rival = (
-        f"**{end['mean']:,.4g}** ({end['lower']:,.4g} to {end['upper']:,.4g})" for end in ends
+        "**{mean}** ({lower} to {upper})".format(**end.map(f"{{:,.{places}f}}".format))
+        for end in ends
     )
     st.markdown(
         f"For {data.label(ends[0].name)} the structural model forecasts {own} and ETS "
