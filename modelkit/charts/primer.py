@@ -288,5 +288,5 @@ def as_of(year: int, gap: bool, kind: str) -> Figure:
         y.index,
         [panel],
         source=NILE,
-        marker=pd.Period(year, "Y"),
+        marker=pd.Period(str(year)),
     )

@@ -63,7 +63,7 @@ class Analysis:
         dates = pd.period_range(self.y.index[-1] + 1, periods=len(values))
         return pd.DataFrame(values, dates, ["mean", "lower", "25%", "75%", "upper"])
 
-    def forecast(self, horizon: int, prob: float = DEFAULT_PROB) -> pd.DataFrame:
+    def forecast(self, horizon: int = 8, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         """A row per date. `forecast(8)["mean"]` has a column for each observed and reported
         series, and so have "lower" and "upper"."""
         from modelkit.dsge.estimates import look_ahead

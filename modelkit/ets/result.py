@@ -113,5 +113,5 @@ class Fit:
             pd.period_range(self.y.index[-1] + 1, periods=horizon), paths[0], paths[1:].T
         )
 
-    def forecast(self, horizon: int, prob: float = DEFAULT_PROB) -> pd.DataFrame:
+    def forecast(self, horizon: int = 8, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         return self.outlook(horizon).table(prob)

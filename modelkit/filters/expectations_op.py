@@ -1,6 +1,5 @@
 """The rational-expectations solution as a PyTensor Op with a gradient."""
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_
 
 from modelkit.arrays import Term
 from modelkit.filters import expectations, kalman_kernels
-from modelkit.filters.kalman_op import source_key
+from modelkit.filters.linking import by_name, source_key
 
 
 class Solve(Op):
@@ -23,13 +22,16 @@ class Solve(Op):
     def __init__(self, backward: bool = False) -> None:
         self.backward = backward
 
+    @property
+    def kernel(self) -> Any:
+        return expectations.pull_back if self.backward else expectations.solve
+
     def make_node(self, *inputs: Term) -> Apply:
         outputs = [pt.dmatrix() for _ in range(4 if self.backward else 2)]
         return Apply(self, [pt.as_tensor(matrix, dtype="float64") for matrix in inputs], outputs)
 
     def perform(self, node: Apply, inputs: Sequence[Any], output_storage: Any) -> None:
-        function = expectations.pull_back if self.backward else expectations.solve
-        results = function(*(np.array(matrix, order="C") for matrix in inputs))
+        results = self.kernel(*(np.array(matrix, order="C") for matrix in inputs))
         for storage, result in zip(output_storage, results, strict=True):
             storage[0] = result
 
@@ -45,13 +47,13 @@ class Solve(Op):
 
 @register_funcify_and_cache_key(Solve)
 def _to_numba(op: Solve, node: Apply, **kwargs: Any) -> tuple[Callable[..., Any], str]:
-    solve, pull_back = expectations.solve, expectations.pull_back
+    kernel = by_name(op.kernel, [np.empty((1, 1))] * len(node.inputs))
 
     def forward(A: Any, B: Any, C: Any, D: Any) -> Any:
-        return solve(A.copy(), B.copy(), C.copy(), D.copy())
+        return kernel((A.copy(), B.copy(), C.copy(), D.copy()))
 
     def backward(A: Any, B: Any, X: Any, R: Any, dX: Any, dR: Any) -> Any:
-        return pull_back(A.copy(), B.copy(), X.copy(), R.copy(), dX.copy(), dR.copy())
+        return kernel((A.copy(), B.copy(), X.copy(), R.copy(), dX.copy(), dR.copy()))
 
-    key = source_key(op, expectations, kalman_kernels, sys.modules[__name__])
+    key = source_key(op, expectations, kalman_kernels)
     return numba_njit(backward if op.backward else forward), key

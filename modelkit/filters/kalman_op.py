@@ -1,9 +1,6 @@
 """The Kalman log-likelihood as a PyTensor Op, whose gradient comes from the same compiled call."""
 
-import sys
 from collections.abc import Callable, Sequence
-from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,13 +11,8 @@ from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_
 
 from modelkit.arrays import Term
 from modelkit.filters import kalman_kernels
+from modelkit.filters.linking import by_name, source_key
 from modelkit.filters.system import Entries, split
-
-
-def source_key(op: Op, *modules: Any) -> str:
-    """For PyTensor's disk cache, which would otherwise serve an edited kernel's old code."""
-    text = "".join(Path(module.__file__).read_text("utf-8") for module in modules)
-    return sha256(f"{op}{text}".encode()).hexdigest()
 
 
 class KalmanLikelihood(Op):
@@ -58,7 +50,9 @@ class KalmanLikelihood(Op):
 
 @register_funcify_and_cache_key(KalmanLikelihood)
 def _to_numba(op: KalmanLikelihood, node: Apply, **kwargs: Any) -> tuple[Callable[..., Any], str]:
-    size, likelihood, flags = (0,) * op.states, kalman_kernels.likelihood, np.array([op.by_design])
+    size, by_design = (0,) * op.states, op.by_design
+    arrays = (np.empty((1,) * tensor.ndim) for tensor in node.inputs)
+    likelihood = by_name(kalman_kernels.likelihood, (size, *arrays, by_design))
 
     def kalman(
         y: Any,
@@ -84,10 +78,10 @@ def _to_numba(op: KalmanLikelihood, node: Apply, **kwargs: Any) -> tuple[Callabl
             stationary.copy(),
             free.copy(),
         )
-        out = likelihood(*(size,) + series + states + (flags[0],))  # noqa: RUF005
+        out = likelihood((size,) + series + states + (by_design,))  # noqa: RUF005
         return (np.asarray(out[0]),) + out[1:]  # noqa: RUF005
 
-    return numba_njit(kalman), source_key(op, kalman_kernels, sys.modules[__name__])
+    return numba_njit(kalman), source_key(op, kalman_kernels)
 
 
 def assemble(entries: Entries, shape: tuple[int, ...]) -> Term:

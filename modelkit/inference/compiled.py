@@ -3,11 +3,13 @@
 from collections.abc import Hashable, Iterator
 from threading import Lock
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import nutpie
 import pymc as pm
 import pytensor
+from pytensor.compile.mode import predefined_modes
 
 from modelkit.arrays import Array
 from modelkit.inference import kernels
@@ -83,7 +85,11 @@ class Density:
 
 
 def _compile(target: Target) -> Any:
-    # nutpie names the Numba backend for the density itself. The flag spares compiling PyMC's
-    # initial-point functions, which go unused.
-    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+    # nutpie asks for the Numba mode by name. Multiplying out brackets gains nothing here, and
+    # searching for chances to do so is most of the wait for a model with four regimes.
+    mode = predefined_modes["NUMBA"].excluding("local_greedy_distributor")
+    # The flags spare compiling PyMC's initial-point functions, which go unused, and recording
+    # where each node of the graph was made.
+    flags = pytensor.config.change_flags(mode="FAST_COMPILE", traceback__limit=0)
+    with flags, patch.dict(predefined_modes, NUMBA=mode):
         return nutpie.compile_pymc_model(pymc_model(target), var_names=[])

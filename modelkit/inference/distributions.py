@@ -90,6 +90,31 @@ class PositiveNormal(Prior):
 
 
 @dataclass(frozen=True)
+class HalfNormal(Prior):
+    """For the sd of a shock that may be absent. In log sd its posterior would be a long plateau
+    that ends in a wall, so the coordinate is logarithmic only below `knee`, and linear above."""
+
+    sd: float
+    knee: float
+
+    def quantile(self, prob: Array) -> Array:
+        return -self.sd * special.ndtri((1 - prob) / 2)
+
+    def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
+        return pm.HalfNormal, self.sd
+
+    def to_pymc(self, pm: ModuleType, name: str) -> Term:
+        softplus = pm.distributions.transforms.log_exp_m1
+        return self.knee * pm.HalfNormal(name, self.sd / self.knee, default_transform=softplus)
+
+    def unconstrain(self, value: Array) -> Array:
+        return value / self.knee + np.log(-np.expm1(-value / self.knee))
+
+    def constrain(self, coordinate: Array) -> Array:
+        return self.knee * np.logaddexp(0, coordinate)
+
+
+@dataclass(frozen=True)
 class LogNormal(Prior):
     median: float
     log_sd: float

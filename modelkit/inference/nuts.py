@@ -72,6 +72,10 @@ def run_chains(
                 return _unpack(sampler.wait(timeout=0.1), effort.length, seeds[i])
             except TimeoutError:
                 continue
+            except BaseException as error:
+                if type(error).__name__ != "PanicException":  # Rust's, and can't be imported
+                    raise
+                return _lost(density, starts[i], effort.length, seeds[i])
         sampler.cancel()
         raise InterruptedError
 
@@ -86,6 +90,13 @@ def run_chains(
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _lost(density: Density, start: Array, length: int, chain: int) -> Draws:
+    """A chain that nutpie gave up on, as it does deep in a funnel. Every draw of it diverged."""
+    height = density.evaluate(start[None])[0]
+    filled = (np.full(length, value) for value in (height, True, chain))
+    return Draws(np.tile(start, (length, 1)), *filled)
 
 
 def _unpack(trace: Any, length: int, chain: int) -> Draws:

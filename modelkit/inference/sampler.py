@@ -98,8 +98,11 @@ def _attempt(
 
 def _start(density: Density, peak: Peak, rng: np.random.Generator) -> Array:
     """A point on the side of a peak, so that chains on one hill start apart."""
-    points = np.vstack([peak.blob.draw(8, rng), peak.blob.centre])
-    plausible = density.evaluate(points)[0] > peak.log_density - 3 * len(peak.blob.centre)
+    centre = peak.blob.centre
+    # Ever closer, but never at the top itself: nutpie can't start where a derivative is zero.
+    reach = np.r_[np.ones(8), 0.3 ** np.arange(1, 25)][:, None]
+    points = centre + reach * (peak.blob.draw(len(reach), rng) - centre)
+    plausible = density.evaluate(points)[0] > peak.log_density - 3 * len(centre)
     return points[plausible.argmax()]
 
 

@@ -66,7 +66,7 @@ class Server:
             self._report("cancelled", number, None)
         except InputError as error:
             self._report("failed", number, str(error))
-        except Exception:
+        except BaseException:  # even a panic in Rust, or its viewer would wait for ever
             logging.getLogger(__name__).exception("A task failed")
             self._report("failed", number, "The fit broke down on these settings: try others.")
         finally:

@@ -112,7 +112,7 @@ class Fit(BayesianFit):
             self.sample, points, self._entry["last"], horizon, x, self.seed
         )
 
-    def forecast(self, horizon: int, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
+    def forecast(self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         """A row per date: `mean`, `lower` and `upper` of y, mixing regimes and parameters."""
         return self.outlook(horizon, x).table(prob)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from modelkit.arrays import Maths, Term
 from modelkit.filters.system import Block
-from modelkit.inference.distributions import InverseGammaSd, PositiveNormal, Prior, Within
+from modelkit.inference.distributions import HalfNormal, InverseGammaSd, Prior, Within
 from modelkit.inference.target import Priors, Values
 
 type Data = Mapping[str, Term]
@@ -45,7 +45,11 @@ class Scales:
         """For a shock's sd: half-normal on a `share` of the usual step, or bsts's default."""
         if self.bsts:
             return sd_prior(0.01 * self.spread * flexibility, self.spread)
-        return PositiveNormal(0, share * self.step * flexibility)
+        return half_normal(share * self.step * flexibility)
+
+
+def half_normal(sd: float) -> Prior:
+    return HalfNormal(sd, knee=0.15 * sd)
 
 
 def sd_prior(guess: float, limit: float) -> Prior:

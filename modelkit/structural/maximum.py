@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from modelkit.arrays import Array
 from modelkit.filters import kalman
 from modelkit.filters.system import System
+from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.progress import Progress
 from modelkit.structural.sample import Sample
 
@@ -36,11 +37,10 @@ def maximise(sample: Sample, seed: int, progress: Progress) -> tuple[Array, floa
         )
 
     starts = (target.draw_prior(STARTS - 1, np.random.default_rng(seed)) - centre) / target.spread
+    bounds = [(-12, None if isinstance(p, HalfNormal) else 12) for p in target.flat_priors]
     runs = []
     for i, start in enumerate([0 * centre, *starts]):
         progress(i / STARTS, "Maximising the likelihood")
-        runs.append(
-            minimize(objective, start, jac=True, method="L-BFGS-B", bounds=[(-12, 12)] * len(start))
-        )
+        runs.append(minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds))
     best = min(runs, key=lambda run: run.fun)
     return centre + best.x * target.spread, -float(best.fun)

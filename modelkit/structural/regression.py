@@ -7,9 +7,9 @@ import pandas as pd
 
 from modelkit.arrays import Maths, Term
 from modelkit.filters.system import Block
-from modelkit.inference.distributions import Beta, InverseGammaSd, PositiveNormal, Prior
+from modelkit.inference.distributions import Beta, InverseGammaSd
 from modelkit.inference.target import Priors, Values
-from modelkit.structural.component import Component, Data, Scales
+from modelkit.structural.component import Component, Data, Scales, half_normal
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Regression(Component):
         if self.kind == "constant":
             return {}
         per_x = flexibility["coefficient"] / float(scales.x[self.name].std())
-        shock: Prior = PositiveNormal(0, 0.3 * scales.step * per_x)
+        shock = half_normal(0.3 * scales.step * per_x)
         if scales.bsts:
             shock = InverseGammaSd(0.5, 0.5 * (0.01 * scales.spread * per_x) ** 2)
         memory = {f"rho_beta{self.suffix}": Beta(8, 2)} if self.kind == "reverting" else {}

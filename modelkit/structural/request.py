@@ -1,6 +1,6 @@
 """Asking for a structural fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -43,6 +43,8 @@ class Request(Task[Any]):
             random_seed(seed),
             whole("draws", draws, *DRAWS_RANGE),
         )
+        if method == "ml" and isinstance(model, Model):
+            model = replace(model, flexibility=())  # it scales priors, which play no part
         return cls(Sample.of(y, model, x), *settings)
 
     @cached_property

@@ -101,7 +101,7 @@ class Decomposition:
         )
         return Forecast(future.index, mean[:, 0], paths[:, 0])
 
-    def forecast(self, horizon: int, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
+    def forecast(self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         """A row per date: `mean`, `lower`, `upper`. Predictors that `x` leaves out are held at
         their last values. A path for one gives what has gone with it, not what it would cause."""
         return self.outlook(horizon, x).table(prob)

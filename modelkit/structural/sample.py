@@ -13,9 +13,8 @@ from modelkit.data.frames import as_frame
 from modelkit.data.series import require_variation, to_fit
 from modelkit.errors import InputError
 from modelkit.filters.system import Block, System, split, stack
-from modelkit.inference.distributions import PositiveNormal
 from modelkit.inference.target import Target, Values
-from modelkit.structural.component import Component, Data, Scales, sd_prior
+from modelkit.structural.component import Component, Data, Scales, half_normal, sd_prior
 from modelkit.structural.model import Model
 
 MAX_MOMENTS = 20_000_000  # dates x states^2
@@ -70,7 +69,7 @@ class Sample:
         noise = (
             sd_prior(scales.spread, 1.2 * scales.spread)
             if scales.bsts
-            else PositiveNormal(0, scales.step)
+            else half_normal(scales.step)
         )
         own = {
             k: v for c in self.components for k, v in c.priors(scales, self.model.factors).items()
@@ -118,8 +117,8 @@ class Sample:
             constants=self.constants,
             derive=self.derive,
             log_likelihood=self._graph,
-            # In log sd, a shock that may be absent is a long plateau that ends in a wall.
-            target_accept=0.97 if self.scales.bsts else 0.88,
+            # Under bsts's priors, a shock that may be absent is a plateau that ends in a wall.
+            target_accept=0.97 if self.scales.bsts else 0.85,
         )
 
     def _graph(self, q: Values, data: Data) -> Term:
