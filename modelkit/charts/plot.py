@@ -80,7 +80,7 @@ def plot(
                         "type": "quantitative",
                     }
                 )
-        layers += [_level(value) for value in panel.levels]
+        layers += [*map(_level, panel.levels), *_legend(panel)]
         if marker is not None:
             layers.append(_marker(last))
         specs.append({"title": plain(panel.title), "height": panel.height, "layer": layers})
@@ -120,26 +120,25 @@ def _layer(mark: Mark, fields: list[str], panel: Panel, x: Spec) -> Spec:
     encoding: Spec = {"x": x, "y": y, "color": {"value": mark.colour}}
     if isinstance(mark, Band | Stems):
         encoding["y2"] = {"field": fields[1]} if isinstance(mark, Band) else {"datum": 0}
-    listed = {plain(m.label): m.colour for m in panel.marks if not isinstance(m, Band) or m.solid}
-    if panel.legend and len(listed) > 1 and plain(mark.label) in listed:
-        legend = {
-            "title": None,
-            "columns": {"expr": f"max(1, floor(width / {30 + 6 * max(map(len, listed))}))"},
-        }
-        encoding["color"] = {
-            "datum": plain(mark.label),
-            "scale": {"domain": list(listed), "range": list(listed.values())},
-            "legend": legend
-            | {
-                "symbolType": "square",
-                "symbolOpacity": 1,
-                "symbolSize": 30,
-                "symbolStrokeWidth": 6,
-                "symbolDash": [1, 0],
-            },
-        }
     mark_spec = mark.mark | {"clip": panel.domain is not None, "aria": False, "tooltip": None}
     return {"data": {"name": "values"}, "mark": mark_spec, "encoding": encoding}
+
+
+def _legend(panel: Panel) -> list[Spec]:
+    """An invisible layer that lists the panel's colours, if there are several."""
+    listed = {plain(m.label): m.colour for m in panel.marks if not isinstance(m, Band) or m.solid}
+    if not panel.legend or len(listed) < 2:
+        return []
+    columns = f"max(1, floor(width / {30 + 6 * max(map(len, listed))}))"
+    colour = {
+        "field": "label",
+        "type": "nominal",
+        "scale": {"domain": list(listed), "range": list(listed.values())},
+        "legend": {"title": None, "columns": {"expr": columns}, "symbolOpacity": 1},
+    }
+    mark = {"type": "square", "opacity": 0, "aria": False}
+    data = {"values": [{"label": label} for label in listed]}
+    return [{"data": data, "mark": mark, "encoding": {"color": colour}}]
 
 
 def _level(value: float) -> Spec:

@@ -1,6 +1,6 @@
 """The settings that choose a series, which every page that takes one has in common."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -179,5 +179,6 @@ def short_name(reference: str) -> str:
 def call_text(module: str, spec: Any) -> str:
     """A frozen record as Python, naming only what differs from its defaults."""
     plain = type(spec)()
-    changed = (f"{k}={v!r}" for k, v in vars(spec).items() if v != getattr(plain, k))
+    values = {field.name: getattr(spec, field.name) for field in fields(spec)}
+    changed = (f"{k}={v!r}" for k, v in values.items() if v != getattr(plain, k))
     return f"{module}.{type(spec).__name__}({', '.join(changed)})"

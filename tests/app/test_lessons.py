@@ -86,6 +86,13 @@ def test_taylor():
     ]
 
 
+def test_after_2021():
+    view = says("after-2021", "about 2.1 points", "about 1.6", "Demand adds nothing")
+    parts = view.request.run().history("infl")["2021Q1":"2022Q4"].mean()
+    assert parts[["e_u", "e_m", "e_g"]].tolist() == pytest.approx([2.1, 1.6, 0], abs=0.1)
+    assert view.y["2021Q1":"2022Q4"].iloc[:, 2].isna().mean() > 0.5
+
+
 def test_the_belief_example():
     assert LESSONS["belief"].view.prior.duration_quantiles((0.05, 0.95)) == pytest.approx(
         [4, 20], abs=0.02

@@ -65,6 +65,7 @@ def run_script(view, folder, monkeypatch):
     (folder / "view.py").write_text(view.script() + SAVE, encoding="utf-8")
     made = runpy.run_path("view.py")
     assert (folder / "figure.svg").read_text("utf-8").count("<path") > 5
+    made["figure"].altair()  # raises unless the specification is valid Vega-Lite
     return made
 
 
