@@ -44,9 +44,8 @@ with open_page(BetaView) as page:
             after = prior.updated(view.stays, view.switches)
             st.markdown(
                 f"{view.stays} stays and {view.switches} switches turn Beta({prior.a:g}, "
-                f"{prior.b:g}) "
-                f"into **Beta({after.a:g}, {after.b:g})**. The chance of staying goes from "
-                f"{prior.mean:.0%} to **{after.mean:.0%}**, and the prior keeps "
+                f"{prior.b:g}) into **Beta({after.a:g}, {after.b:g})**. The chance of staying "
+                f"goes from {prior.mean:.0%} to **{after.mean:.0%}**, and the prior keeps "
                 f"{prior.concentration / after.concentration:.0%} of the say."
             )
             page.chart(charts.update, prior, view.stays, view.switches)

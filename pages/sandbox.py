@@ -26,7 +26,6 @@ with open_page(SandboxView) as page:
             page.chart(charts.against_truth, fit, view.simulated["regime"])
             widgets.table(page.kept(view.recovered, fit), "{:.2f}")
             st.caption(
-                "The model sees only the values, not their colours. The noise stays the "
-                "same as you "
-                "close the gap, so what changes is only how much there is to find."
+                "The model sees only the values, not their colours. The noise stays the same as "
+                "you close the gap, so what changes is only how much there is to find."
             )

@@ -72,9 +72,8 @@ def draw(page: Page[BetaView]) -> None:
             ),
         )
         st.caption(
-            "On average, and with 90% confidence. A belief firmer than the shape sliders "
-            "can hold is "
-            "loosened around the same mean."
+            "On average, and with 90% confidence. A belief firmer than the shape sliders can "
+            "hold is loosened around the same mean."
         )
     if page.view.tab == "durations":
         page.control("seed")

@@ -50,6 +50,8 @@ def components(page: ThisPage) -> None:
             f"{last['lower']:.2g} to {last['upper']:.2g})."
         )
     st.markdown(sentence)
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        page.control("kind", label_visibility="collapsed")
     left, right = st.columns(2)
     with left:
         page.chart(charts.smoothing, smoothed, view.about)
@@ -61,11 +63,9 @@ def components(page: ThisPage) -> None:
         )
     with right:
         page.chart(charts.components, fit, view.kind, view.about)
-        page.control("kind", label_visibility="collapsed")
         st.caption(
-            "Bands hold 90%. Filtered estimates use the data up to each date, and "
-            "smoothed ones all "
-            "of it. The parameters always use the whole sample."
+            "Bands hold 90%. Filtered estimates use the data up to each date, and smoothed ones "
+            "all of it. The parameters always use the whole sample."
         )
 
 
@@ -97,10 +97,9 @@ def forecast(page: ThisPage) -> None:
             _scenario(page)
     if view.predictors:
         st.caption(
-            "A scenario shows what has gone together in the past. **It is an association, not the "
-            "effect of a policy:** central banks raise rates *because* inflation is high, "
-            "so a higher "
-            "path here can mean higher inflation."
+            "A scenario shows what has gone together in the past. **It is an association, not "
+            "the effect of a policy:** central banks raise rates *because* inflation is high, so "
+            "a higher path here can mean higher inflation."
         )
 
 

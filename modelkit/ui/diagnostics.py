@@ -65,9 +65,8 @@ def show(page: Page[Any], fit: BayesianFit) -> None:
         case "table":
             estimates(fit)
             st.caption(
-                "R-hat compares the chains and should be under 1.01. Effective draws "
-                "should be over "
-                "400. A divergence is a place that the sampler couldn't follow."
+                "R-hat compares the chains and should be under 1.01. Effective draws should be "
+                "over 400. A divergence is a place that the sampler couldn't follow."
             )
         case "traces":
             st.caption(

@@ -112,8 +112,7 @@ def hidden(page: ThisPage) -> None:
     rate, gap = (analysis.smoothed(name).iloc[-1] for name in ("rstar", "gap"))
     st.markdown(
         f"In {data.label(rate.name)} the natural rate is **{rate['mean']:.1f}%** (90% band "
-        f"{rate['lower']:.1f} "
-        f"to {rate['upper']:.1f}) and the output gap **{gap['mean']:+.1f}%**."
+        f"{rate['lower']:.1f} to {rate['upper']:.1f}) and the output gap **{gap['mean']:+.1f}%**."
     )
     page.chart(charts.hidden, analysis)
     st.caption(

@@ -13,7 +13,7 @@ from modelkit.ui.text import literal
 from modelkit.ui.viewer import Viewer
 from modelkit.views.pages import PAGES
 
-CARD_WIDTH = 330
+CARD_WIDTH = 285
 
 
 @cache

@@ -81,16 +81,17 @@ class Page[V: View]:
     def _heading(self) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.title(self.view.title, anchor=False)
+            menus = st.container(horizontal=True, width="content", gap="xsmall")
             titles = {"": "The opening view"} | {
                 name: each.title for name, each in self.lessons.items()
             }
-            with st.popover(
+            with menus.popover(
                 "Examples", icon=":material/school:", key=f"examples-{self.view.link()}"
             ):
                 for name, title in titles.items():
                     view = self.lessons[name].view if name else type(self.view)()
                     self.button(literal(title), view, type="tertiary", key=f"example-{name}")
-            self.export = st.popover(
+            self.export = menus.popover(
                 "Share", icon=":material/share:", on_change="rerun", key="share"
             )
         notices = st.container()

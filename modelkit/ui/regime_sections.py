@@ -20,15 +20,14 @@ type RegimePage = Page[RegimeView]
 def regimes(page: RegimePage, fit: Fit) -> None:
     view = page.view
     st.markdown(page.kept(text.headline, fit, view.kind))
-    page.chart(charts.probabilities, fit, view.kind, view.about)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
         page.control("kind", label_visibility="collapsed")
         _pin(page)
+    page.chart(charts.probabilities, fit, view.kind, view.about)
     st.caption(text.known(view.kind))
-    notes = st.container()
     if len(fit.regimes) == 1:
         return
-    with notes:
+    with st.container():
         _notes(page, fit)
     with st.expander("How the regimes behave", on_change="rerun", key="behaviour") as section:
         if section.open:
@@ -41,9 +40,8 @@ def _notes(page: RegimePage, fit: Fit) -> None:
         st.markdown(page.kept(text.against_nber, fit, view.kind))
     if view.model == "momentum":
         st.caption(
-            "Neither regime means recession. In a random walk, growth forgets the last "
-            "period. With "
-            "momentum, it carries most of it on."
+            "Neither regime means recession. In a random walk, growth forgets the last period. "
+            "With momentum, it carries most of it on."
             + f" The priors are scaled by {view.scale:g} to suit this series."
             * (view.scale != 1)
         )
@@ -113,7 +111,7 @@ def forecast(page: RegimePage, fit: Fit) -> None:
 
 def compare(page: RegimePage, fit: Fit) -> None:
     view = page.view
-    verdict, picture = st.container(), st.container()
+    verdict = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         page.control("kind", label_visibility="collapsed")
         _pin(page)
@@ -121,8 +119,7 @@ def compare(page: RegimePage, fit: Fit) -> None:
     fits = {name: page.result(other.request) for name, other in view.compared.items()}
     if failed := [name for name, each in fits.items() if not each.converged]:
         raise InputError(f'The pinned fit "{failed[0]}" failed to converge: clear the pins.')
-    with picture:
-        page.chart(charts.comparison, fits, view.kind, view.about)
+    page.chart(charts.comparison, fits, view.kind, view.about)
     if len(fits) == 1:
         verdict.markdown("Pin this fit, then change the model or a prior. Both will show here.")
         return
@@ -138,10 +135,9 @@ def compare(page: RegimePage, fit: Fit) -> None:
             dict(zip(headings, ("{:.2f}", "{:.0%}", "{:.3f}"), strict=True)),
         )
         st.caption(
-            "The marginal likelihood judges the model with its priors, so vague priors "
-            "cost it. The "
-            "predictive score is the mean log density of one-step forecasts over the later half, "
-            "with parameters learnt from the past alone. Higher is better for both."
+            "The marginal likelihood judges the model with its priors, so vague priors cost it. "
+            "The predictive score is the mean log density of one-step forecasts over the later "
+            "half, with parameters learnt from the past alone. Higher is better for both."
         )
     medians = {name[0]: each.draws.median().rename(each.labels) for name, each in fits.items()}
     widgets.table(pd.concat(medians, axis=1), index="Posterior median")

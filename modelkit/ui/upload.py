@@ -3,6 +3,7 @@
 from typing import Any
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 
 from modelkit import data
 from modelkit.data.files.cells import MAX_BYTES
@@ -12,6 +13,9 @@ from modelkit.ui import preview
 from modelkit.ui.text import literal
 from modelkit.ui.viewer import Viewer
 from modelkit.views.library import Upload
+
+# Streamlit's server would put any upload of over a megabyte in a temporary file.
+MultiPartParser.spool_max_size = 2 * MAX_BYTES
 
 CORRECTIONS: dict[str, tuple[str, dict[Any, str]]] = {
     "time_runs": ("Time runs", {"down": "Down the rows", "across": "Across the columns"}),
@@ -107,9 +111,8 @@ def _read(viewer: Viewer, file: dict[str, Any], corrections: dict[str, Any]) -> 
         f"{NOUNS[code]}s" for code in reading.frequencies if code != reading.table.index.freqstr[0]
     )
     account = (
-        f"Read {reading.table.shape[1]} series from {literal(file['name'])}{sheet}, with "
-        "time running "
-        f"{reading.time_runs}."
+        f"Read {reading.table.shape[1]} series from {literal(file['name'])}{sheet}, with time "
+        f"running {reading.time_runs}."
         + f" It also has values for {others}, which were left out."
         * bool(others)
     )

@@ -92,7 +92,7 @@ def test_the_beta_pages_prior_reaches_the_regime_page_and_survives_a_reload(open
 @pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo"])
 def test_dates_are_the_same_in_every_time_zone(open_at, zone):
     page = open_at("regimes?lesson=pandemic", timezone_id=zone)
-    shaded = page.locator(f"{MAIN} .mark-rect path").last
+    shaded = page.locator(f"{MAIN} .mark-rect path").nth(len(data.recessions()) - 1)
     shaded.wait_for()
     box = shaded.bounding_box()
     page.mouse.move(box["x"] + box["width"] * 1.2, box["y"] + 30, steps=3)
@@ -143,6 +143,19 @@ def test_an_upload_gets_regimes_and_a_decomposition_and_stays_private(open_at, s
     expect(open_at(link).locator(MAIN)).to_contain_text("from an uploaded file")
 
 
+@pytest.mark.skipif(not psutil.LINUX, reason="counts the bytes passed to write()")
+def test_a_large_upload_never_touches_the_disk(open_at, server):
+    rows = (f"{1800 + i // 12}-{i % 12 + 1:02}," + ",".join(["123456.7890123"] * 200) for i in range(1000))
+    content = "\n".join(["month," + ",".join(f"s{j}" for j in range(200)), *rows]).encode()
+    page, process = open_at("your_data"), psutil.Process(server.pid)
+    before = process.io_counters().write_chars
+    page.locator("input[type=file]").set_input_files(
+        {"name": "wide.csv", "mimeType": "text/csv", "buffer": content}
+    )
+    expect(page.locator(MAIN)).to_contain_text("Read 200 series")
+    assert process.io_counters().write_chars - before < len(content) / 2
+
+
 def test_fred_with_a_viewers_own_key(open_at, server):
     before, page = server.traces(), open_at("your_data")
     page.get_by_role("tab", name="From FRED").click()
@@ -151,7 +164,8 @@ def test_fred_with_a_viewers_own_key(open_at, server):
         page.get_by_role("textbox", name=label).fill(text)
         page.keyboard.press("Enter")
     page.get_by_role("button", name="Find its regimes").click()
-    expect(page.locator(MAIN)).to_contain_text("The Statistics Agency, through FRED")
+    expect(page.locator("h1")).to_have_text("Regime switching")
+    expect(settled(page).locator(MAIN)).to_contain_text("The Statistics Agency, through FRED")
     assert KEY not in page.url + page.content()
     assert server.traces() == before
     expect(open_at(page.url.removeprefix(f"{server.url}/")).locator(MAIN)).to_contain_text(
@@ -168,7 +182,7 @@ def test_a_scenario_moves_the_forecast_and_a_chart_downloads(open_at, server):
     assert server.traces() == before
     page.get_by_role("button", name="Share").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").click()
+        page.get_by_role("button", name="CSV", exact=True).click()
     assert "Structural, predictors held" in download.value.path().read_text()
 
 

@@ -44,7 +44,8 @@ def views():
         yield from (
             lesson.view.replace(tab=tab)
             for tab in ("forecast", "hidden", "variance", "checks")
-            if tab in type(lesson.view).tab.options and lesson.name != "taylor"  # it has no solution
+            if tab in type(lesson.view).tab.options
+            and lesson.name != "taylor"  # it has no solution
         )
     yield from (PAGES["regimes"](tab="diagnostics", detail=detail) for detail in DETAILS)
     yield from (PAGES["beta"](form=form) for form in ("mean", "belief"))
