@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import numpy as np
 from arviz_stats.base import array_stats
 from common import afresh, child_cpu
-from scipy.io import loadmat
+from scipy.io import loadmat, savemat
 
 from modelkit import dsge
 from modelkit.dsge.linear import Linear, Variables
@@ -61,7 +61,7 @@ def model_file(draws: int) -> str:
             for name, q in MODEL.parameters.items()
         ),
         f"end; varobs {' '.join(measured)};",
-        f"estimation(datafile='us.csv', mode_compute=4, mh_replic={draws}, mh_nblocks=2,",
+        f"estimation(datafile='us.mat', mode_compute=4, mh_replic={draws}, mh_nblocks=2,",
         "mh_jscale=0.5, mh_drop=0.1, nodiagnostic, nograph, plot_priors=0);",
     ]
     return "\n".join(lines)
@@ -70,17 +70,15 @@ def model_file(draws: int) -> str:
 def dynare(draws: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "nk.mod").write_text(model_file(draws))
-        MODEL.data().to_csv(Path(folder, "us.csv"), index=False)
-        before, script = (
-            child_cpu(),
-            "addpath /usr/lib/dynare/matlab; save_default_options('-mat7-binary'); dynare nk",
-        )
+        savemat(Path(folder, "us.mat"), MODEL.data().to_dict("list"), oned_as="column")
+        script = "addpath /usr/lib/dynare/matlab; save_default_options('-mat7-binary'); dynare nk"
+        before = child_cpu()
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         subprocess.run(
             ["octave-cli", "--eval", script],
             cwd=folder,
             check=True,
-            stdout=subprocess.DEVNULL,
+            capture_output=True,
             env=environment,
         )
         seconds = child_cpu() - before

@@ -96,7 +96,19 @@ class Backtest(Task[pd.DataFrame]):
             for s in entry["scores"].swapaxes(0, 1)
         )
         columns = {"rmse": squared.mean() ** 0.5, "crps": crps.mean(), "coverage": covered.mean()}
-        return pd.DataFrame(columns | {"forecasts": squared.count()})
+        table = pd.DataFrame(columns | {"forecasts": squared.count()})
+        table.attrs["lead"] = self._lead(crps.T.groupby("forecaster").mean().T.dropna())
+        return table
+
+    def _lead(self, by_origin: pd.DataFrame) -> float:
+        """The best forecaster's mean CRPS below the second's, in standard errors (as in Diebold and
+        Mariano 1995). Origins closer together than the horizon count as fewer."""
+        if len(by_origin) < 2:
+            return 0.0
+        best, second = by_origin.mean().nsmallest(2).index
+        gaps = by_origin[second] - by_origin[best]
+        independent = len(gaps) * min(1, np.diff(self.ends).mean() / self.horizon)
+        return float(gaps.mean() / gaps.std() * np.sqrt(independent))
 
 
 def naive(y: pd.Series, horizon: int, period: int) -> Forecast:
@@ -137,6 +149,7 @@ def backtest(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """A row per (forecaster, horizon): `rmse`, `crps`, `coverage` of the 90% interval, and the
-    number of `forecasts` behind them. The fits run on `executor`, if one is given."""
+    number of `forecasts` behind them. `attrs["lead"]` is the best one's lead in mean CRPS, in
+    standard errors. The fits run on `executor`, if one is given."""
     request = Request.of(y, model, x, method=method, seed=seed)
     return Backtest(request, smoothing, horizon, origins, executor).run(progress)

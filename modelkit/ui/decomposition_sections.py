@@ -37,7 +37,7 @@ def components(page: ThisPage) -> None:
     sentence = (
         f"AICc picks **{smoothed.name}**."
         if len(smoothed.ranking) > 1
-        else f"On the left is **{smoothed.name}**."
+        else f"The ETS model is **{smoothed.name}**."
     )
     sentence += (
         f" In the structural model, **{literal(top)}** accounts for "
@@ -215,7 +215,8 @@ def backtest(page: ThisPage) -> None:
         "At each origin, spread over the later half, both models are fitted afresh to the data up "
         "to then: neither parameters nor priors see the future, and predictors are held. The naive "
         "forecast is no change. CRPS scores the whole forecast distribution, and lower is better. "
-        "The data are today's revisions, and with so few origins small differences are luck."
+        "The data are today's revisions. Maximum likelihood, under Priors and estimation, is "
+        "much quicker."
     )
     table = page.result(view.backtest)
     with results:
@@ -226,7 +227,9 @@ def backtest(page: ThisPage) -> None:
         best, second = means["crps"].nsmallest(2).index
         st.markdown(
             f"Over {table['forecasts'].max()} origins, **{best}** forecasts best by CRPS, "
-            f"**{1 - means['crps'][best] / means['crps'][second]:.0%}** ahead of {second}."
+            f"**{1 - means['crps'][best] / means['crps'][second]:.0%}** ahead of {second}. "
+            f"That is {table.attrs['lead']:.1f} standard errors, so it "
+            + ("**could easily be luck**." if table.attrs["lead"] < 2 else "is hardly luck.")
         )
         page.chart(charts.backtest, table)
         headings = {"rmse": "RMSE", "crps": "CRPS", "coverage": "90% intervals that held"}

@@ -8,11 +8,11 @@ from modelkit.charts.marks import Line, Panel
 from modelkit.charts.plot import plot
 from modelkit.data.periods import noun
 from modelkit.regime.stories import list_spells
-from modelkit.ui import frame, widgets
+from modelkit.ui import widgets
 from modelkit.ui.text import literal
 from modelkit.ui.viewer import Viewer
 from modelkit.views.pages import PAGES
-from modelkit.views.series import SHARED, SeriesView
+from modelkit.views.series import SeriesView
 
 
 def draw(viewer: Viewer, reference: str, vintage: str = "") -> None:
@@ -27,12 +27,10 @@ def draw(viewer: Viewer, reference: str, vintage: str = "") -> None:
     )
     with st.container(horizontal=True):
         for page in (page for page in PAGES.values() if issubclass(page, SeriesView)):
-            if st.button(
-                page.invitation, icon=page.icon, type="primary", key=f"{page.path}-{reference[:4]}"
-            ):
-                viewer.carried = {k: v for k, v in viewer.carried.items() if k not in SHARED}
-                viewer.carried |= {"series": [reference], "vintage": [vintage]}
-                frame.switch_to(viewer, page)
+            for label, settings in page.invitations.items():
+                if st.button(label, icon=page.icon, type="primary", key=f"{label}-{reference[:4]}"):
+                    view = page().changed("series", reference).replace(vintage=vintage, **settings)
+                    st.switch_page(f"pages/{page.path}.py", query_params=view.query())
     panel = Panel(
         about.heading, [Line("Value", series, palette.DATA, width=1.4)], 220, format=".6~g"
     )

@@ -28,6 +28,7 @@ TABS = {
     "maths": "Maths",
 }
 AUTO = {"": "Best by AICc"}
+PRICES = ("CPILFESL", "PCEPI", "GDPDEF")
 FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 COEFFICIENTS = {"dynamic": "Random walk", "reverting": "Mean-reverting", "predictors": "Constant"}
 
@@ -50,7 +51,7 @@ class DecompositionView(SeriesView):
     )
     example = ("CPIAUCSL", "pc1", "1954-07", "2021-02")
     example_vintage = "2021-04-08"
-    invitation = "Decompose and forecast it"
+    invitations = {"Decompose and forecast it": {}}
 
     tab = Choice("Section", "components", TABS)
     kind = Choice(
@@ -104,15 +105,18 @@ class DecompositionView(SeriesView):
             return view
         if value in ("", self.example[0]):
             return type(self)(self.library, tab=self.tab)
-        # The example's predictor and priors are made for inflation, and for nothing else.
+        # The example's priors are made for it alone, and its predictor for inflation.
         unadjusted = value in ("AirPassengers", "UNRATENSA", "HOUSTNSA")
         fresh = dict.fromkeys(("ets_error", "ets_trend", "ets_season", "events"), "")
         return view.replace(
-            predictors=(), priors="default", seasonal="moving" if unadjusted else "none", **fresh
+            predictors=type(self).predictors.default if value in PRICES else (),
+            priors="default",
+            seasonal="moving" if unadjusted else "none",
+            **fresh,
         )
 
     def usual_units(self) -> str:
-        return "pc1" if self.reference in ("CPILFESL", "PCEPI", "GDPDEF") else "lin"
+        return "pc1" if self.reference in PRICES else "lin"
 
     @property
     def others(self) -> tuple[str, ...]:

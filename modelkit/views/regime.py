@@ -42,7 +42,10 @@ class RegimeView(SeriesView, StickyView):
     )
     example = ("GDPC1", "pch", "2010Q1", "2019Q3")
     example_vintage = "2020-01-21"
-    invitation = "Find its regimes"
+    invitations = {
+        "Find its recessions": {"model": "cycle", "kind": "smoothed"},
+        "Find its regimes": {"model": "momentum"},
+    }
     shared = (*SHARED, "sticky", "leave")
 
     tab = Choice("Section", "regimes", TABS)

@@ -19,7 +19,8 @@ SHARED = ("series", "minus", "frequency", "how", "vintage")
 class SeriesView(View):
     example: ClassVar[tuple[str, str, str, str]]  # series, units, start, end
     example_vintage: ClassVar[str]
-    invitation: ClassVar[str]  # on the button that brings a series here
+    # The buttons that bring a series here, and the settings that each opens with.
+    invitations: ClassVar[dict[str, dict[str, str]]]
     shared: ClassVar[tuple[str, ...]] = SHARED
 
     # Blank means the page's example, the series' usual transform, and so on.

@@ -145,7 +145,10 @@ def test_an_upload_gets_regimes_and_a_decomposition_and_stays_private(open_at, s
 
 @pytest.mark.skipif(not psutil.LINUX, reason="counts the bytes passed to write()")
 def test_a_large_upload_never_touches_the_disk(open_at, server):
-    rows = (f"{1800 + i // 12}-{i % 12 + 1:02}," + ",".join(["123456.7890123"] * 200) for i in range(1000))
+    rows = (
+        f"{1800 + i // 12}-{i % 12 + 1:02}," + ",".join(["123456.7890123"] * 200)
+        for i in range(1000)
+    )
     content = "\n".join(["month," + ",".join(f"s{j}" for j in range(200)), *rows]).encode()
     page, process = open_at("your_data"), psutil.Process(server.pid)
     before = process.io_counters().write_chars

@@ -30,7 +30,7 @@ ANY = [
 ]
 SPELLINGS = {
     "Y": ["%Y"],
-    "Q": ["%YQ%q", "%Y Q%q", "%Y-Q%q", "Q%q %Y", "%qQ%Y", "%Y:%q", "%d/%m/%Y"],
+    "Q": ["%YQ%q", "%Y Q%q", "%Y-Q%q", "Q%q %Y", "%qQ%Y", "%Y:%q", "%Y:0%q", "%d/%m/%Y", "%b-%Y"],
     "M": [
         "%YM%m",
         "%Y-%m",
@@ -42,6 +42,7 @@ SPELLINGS = {
         "%B %Y",
         "01/%m/%Y",
         "%m/01/%Y",
+        "%Y年%m月",
     ],
 }
 
@@ -121,6 +122,17 @@ def test_any_series_in_any_supported_form_reads_back_the_same(case):
         ),
         ("date,v\nCode:,5\n2020-01,1.5%\n2020-03,(2.5)\nAverage,0.1", "2020-01", [1.5, None, -2.5]),
         ("2020-01-03   1.5\n2020-01-10   2\n2020-01-17   3", "2019-12-28/2020-01-03", [1.5, 2, 3]),
+        ("Mar-2020,1\nJun-2020,2\nDec-2020,3", "2020Q1", [1, 2, None, 3]),
+        ("Dec 2018,1\nDec 2019,2\nDec 2020,3", "2018", [1, 2, 3]),
+        ("2018-01,1\n2019-01,2\n2020-01,3", "2018", [1, 2, 3]),
+        ("Oct-Dec 2019,1\nJan-Mar 2020,2", "2019Q4", [1, 2]),
+        ("1999-00,1\n2000-01,2\n2001-02,3", "1999", [1, 2, 3]),
+        ("2019/2020,1\n2020/2021,2", "2019", [1, 2]),
+        ("201911,1\n201912,2\n202001,3\n\nAnnual\n2019,9", "2019-11", [1, 2, 3]),
+        ("2019.5,7\n2019.75,3\n2020,9\n2020.25,1\n2020.5,2", "2019Q3", [7, 3, 9, 1, 2]),
+        ("2019.09,7\n2019.1,3\n2019.11,9\n2019.12,1\n2020.01,2", "2019-09", [7, 3, 9, 1, 2]),
+        ("geo\t2019-Q3\t2019-Q4\t2020-Q1\nDE\t1 \t: c\t2 ep", "2019Q3", [1, None, 2]),
+        ("DATE,GEO,UOM_ID,VALUE\n2020-01,Canada,17,1\n2020-02,Canada,17,2", "2020-01", [1, 2]),
         ("month,starts\n2020-01,1657\n2020-02,1667\n2020-03,1620", "2020-01", [1657, 1667, 1620]),
     ],
 )
@@ -128,6 +140,13 @@ def test_layouts(text, first, values):
     table = data.read(text.encode())
     assert (str(table.index[0]), table.shape[1]) == (first, 1)
     np.testing.assert_array_equal(table.iloc[:, 0], np.array(values, dtype=float))
+
+
+@pytest.mark.parametrize("row", [0, 2, 4])
+def test_a_spoilt_value_is_named_wherever_it_is(row):
+    lines = (f"{2000 + i},{'about ' * (i == row)}5" for i in range(5))
+    with pytest.raises(InputError, match=f'"about 5" in row {row + 1}'):
+        data.read("\n".join(lines).encode())
 
 
 def test_windows_text_keeps_its_accents():

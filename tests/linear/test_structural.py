@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 from statsmodels.tsa.statespace.structural import UnobservedComponents
 from support import dated, finite_differences, reference
@@ -171,6 +172,15 @@ def test_a_backtest_never_sees_the_future():
     before, after = run(NILE), run(changed)
     np.testing.assert_array_equal(before[:2], after[:2])
     assert (before[2, 0] != after[2, 0]).all()
+
+
+def test_the_lead_is_a_paired_t_statistic():
+    scores = np.random.default_rng(0).random((8, 3, 3, 2)) + np.array([0, 0.5, 9])[:, None]
+    backtest = structural.Backtest(structural.Request.of(NILE, structural.Model()), None, 2, 8)
+    crps = scores[:, 1].mean(axis=-1)
+    assert backtest.result({"scores": scores}).attrs["lead"] == pytest.approx(
+        stats.ttest_rel(crps[:, 1], crps[:, 0]).statistic
+    )
 
 
 def test_crps_equals_the_gaussian_closed_form():

@@ -1,5 +1,6 @@
 """Finding the column that holds time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from modelkit.arrays import spread_out
-from modelkit.data.files.cells import Cell, Grid
+from modelkit.data.files.cells import Cell, Grid, text_of
 from modelkit.data.files.dates import Stamp, parse_date, parse_part
 from modelkit.data.files.numbers import digits_of
 
 SEARCHED = 60  # columns, from the left
+DECIMAL_YEAR = re.compile(r"(1[5-9]|2[01])\d\d([.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ def _candidates(grid: Grid) -> Iterator[Axis]:
     width = len(grid[0]) if grid else 0
     probes = [grid[i] for i in spread_out(len(grid), 200)]
     for j in range(min(width, SEARCHED)):
+        if any(DECIMAL_YEAR.fullmatch(text_of(row[j])) for row in probes[:50]):
+            yield Axis((j,), _decimal_years([text_of(row[j]) for row in grid]))
         if not any(parse_date(row[j]) for row in probes):
             continue
         cells = [row[j] for row in grid]
@@ -54,7 +58,11 @@ def _candidates(grid: Grid) -> Iterator[Axis]:
 def _counts_time(stamps: Sequence[Stamp | None]) -> bool:
     """Whether a column of numbers moves as a calendar does, and so isn't just amounts."""
     dated = list(filter(None, stamps))
-    if len(dated) < 0.9 * len(stamps) - 1 or len({stamp.kind for stamp in dated}) != 1:
+    if len(dated) < 0.9 * len(stamps) - 1:
+        return False
+    if any(stamp.kind == "part" for stamp in dated):  # 202001, 202002, with the years below
+        dated = [stamp for stamp in dated if stamp.kind != "Y"]
+    if len({stamp.kind for stamp in dated}) != 1:
         return False
     years = np.unique([stamp.year for stamp in dated])
     if dated[0].kind != "serial":
@@ -62,6 +70,27 @@ def _counts_time(stamps: Sequence[Stamp | None]) -> bool:
     steps = np.diff(np.unique([stamp.day for stamp in dated]))
     usual = ((1, 4), (7, 7), (28, 33), (89, 94), (363, 368))
     return len(steps) > 1 and any(np.mean((steps >= a) & (steps <= b)) > 0.9 for a, b in usual)
+
+
+def _decimal_years(texts: Sequence[str]) -> list[Stamp | None]:
+    """2020.25 as R writes the second quarter, 2020.02 for February, or 2020.2 for that quarter.
+    Amounts look the same, so a reading holds only if every row is one period on from the last."""
+    rows = [i for i, text in enumerate(texts) if DECIMAL_YEAR.fullmatch(text)]
+    fractions, years = np.modf([float(texts[i].replace(",", ".")) for i in rows])
+    for kind, per_year, parts in (
+        ("Q", 4, 4 * fractions + 1),
+        ("M", 12, 12 * fractions + 1),
+        ("M", 12, 100 * fractions),
+        ("Q", 4, 10 * fractions),
+    ):
+        steps = np.abs(np.diff(years * per_year + parts.round()))
+        whole = np.abs(parts - parts.round().clip(1, per_year)).max() < 0.07
+        if whole and len(set(years)) > 1 and len(rows) > 4 and (steps == 1).all():
+            found = dict(zip(rows, zip(years, parts.round(), strict=True), strict=True))
+            return [
+                Stamp(kind, *map(int, found[i])) if i in found else None for i in range(len(texts))
+            ]
+    return []
 
 
 def _with_parts(grid: Grid, j: int, years: Sequence[Stamp | None], k: int) -> Axis:

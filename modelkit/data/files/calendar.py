@@ -12,7 +12,8 @@ from modelkit.data.files.dates import Stamp
 from modelkit.data.periods import frequency_from
 from modelkit.errors import AmbiguityError, InputError
 
-MONTHS_IN = {"Y": 12, "Q": 3, "M": 1}
+# How far each numbered part of a year starts after the one before, if not a month.
+MONTHS_IN = {"Y": 0, "Q": 3}
 SERIAL_ZERO = date(1899, 12, 30).toordinal()
 EPOCH = date(1970, 1, 1).toordinal()
 
@@ -26,15 +27,16 @@ def to_periods(
     `frequency` asks for another.
     """
     kinds = np.array([stamp.kind for stamp in stamps], dtype=object)
-    parts = [stamp for stamp in stamps if stamp.kind == "part"]
-    padded = any(stamp.kind == "M" for stamp in stamps)
-    quarters = not padded and all(s.part <= 4 for s in parts) and len({s.year for s in parts}) > 1
-    kinds[kinds == "part"] = frequency if frequency in ("M", "Q") else "Q" if quarters else "M"
+    kinds[kinds == "part"] = _kind_of_parts(stamps, frequency)
     if dayfirst is None:
         dayfirst = _day_comes_first([stamp for stamp in stamps if stamp.kind == "either"])
     days = _index([_day(stamp, kind, dayfirst) for stamp, kind in zip(stamps, kinds, strict=True)])
 
     exact = np.isin(kinds, ("D", "either", "serial"))
+    for kind, longer in (("M", 3), ("Q", 12)):  # Mar, Jun, Sep, Dec stand for quarters, and so on
+        months = np.unique(days[kinds == kind].asfreq("M").asi8)
+        if len(months) > 2 and not (np.diff(months) % longer).any():
+            exact |= kinds == kind
     named = Counter(kinds[~exact])
     if exact.sum() > max(named.values(), default=0):
         kinds[exact] = frequency or frequency_from(days[exact])
@@ -49,6 +51,16 @@ def to_periods(
         weekday = np.bincount(days[used].day_of_week).argmax()
         chosen = "W-" + ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")[weekday]
     return days[used].asfreq(chosen), used, offered
+
+
+def _kind_of_parts(stamps: Sequence[Stamp], frequency: str | None) -> str:
+    """What the 2 of "2001-02" is: a month, a quarter, or the year in which a fiscal year ends."""
+    parts = [stamp for stamp in stamps if stamp.kind == "part"]
+    if len({s.year for s in parts}) < 2 or any(stamp.kind == "M" for stamp in stamps):
+        return "Q" if frequency == "Q" and all(s.part <= 4 for s in parts) else "M"
+    if all(s.part == (s.year + 1) % 100 for s in parts):
+        return "Y"
+    return "Q" if all(s.part <= 4 for s in parts) and frequency != "M" else "M"
 
 
 def _index(days: Sequence[int]) -> pd.PeriodIndex:

@@ -28,29 +28,12 @@ MONTHS = {
     if name[:length] != "jui"
 }
 QUARTER_WORDS = {"q", "t", "k", "qtr", "quarter", "trim", "trimestre", "quartal"}
+QUARTER_SPANS = {(1, 3), (4, 6), (7, 9), (10, 12)}
 ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
-FILLER = {
-    "st",
-    "nd",
-    "rd",
-    "th",
-    "er",
-    "de",
-    "of",
-    "p",
-    "r",
-    "e",
-    "yr",
-    "fy",
-    "mon",
-    "tue",
-    "wed",
-    "thu",
-    "fri",
-    "sat",
-    "sun",
-}
-FILLER |= {f"{day}day" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")}
+WEEKDAYS = [f"{day}day" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")]
+ORDINALS = {"st", "nd", "rd", "th", "er", "e", "o"}
+FILLER = {"de", "of", "p", "r", "yr", "fy", *ORDINALS, *WEEKDAYS, *(day[:3] for day in WEEKDAYS)}
+DASHES = str.maketrans("\u2013年月", "---", "日")
 YEARS = range(1500, 2201)
 CLOCK = re.compile(r"[ t]\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?$")
 SHAPE = re.compile(r"[a-z0-9][a-z0-9 ./:,_'()\[\]*-]*")
@@ -98,7 +81,7 @@ def parse_part(cell: Any) -> tuple[str, int] | None:
 
 
 def _ascii(text: str) -> str:
-    plain = unicodedata.normalize("NFKD", text.replace("\u2013", "-"))
+    plain = unicodedata.normalize("NFKD", text.translate(DASHES))
     return "".join(c for c in plain if not unicodedata.combining(c)).lower()
 
 
@@ -119,7 +102,7 @@ def _from_number(number: int) -> Stamp | None:
     if number in YEARS:
         return Stamp("Y", number)
     if number // 100 in YEARS:
-        return _stamp("M", *divmod(number, 100))
+        return _stamp("part", *divmod(number, 100))
     if number // 10_000 in YEARS:
         return _stamp("D", number // 10_000, number // 100 % 100, number % 100)
     return Stamp("serial", 0, 0, number) if 2200 < number < 80_000 else None
@@ -133,8 +116,12 @@ def _from_numbers(numbers: list[str]) -> Stamp | None:
         return _stamp("either", _year(third), int(first), int(second))
     years = [token for token in numbers if len(token) == 4]
     others = [token for token in numbers if len(token) < 3]
-    if len(numbers) == 2 and len(years) == len(others) == 1:
-        return _stamp("M" if len(others[0]) == 2 else "part", _year(years[0]), int(others[0]))
+    if len(numbers) == 2 and years:
+        year, other = _year(years[0]), int(others[0] if others else numbers[1])
+        if other in (year + 1, (year + 1) % 100) and not 1 <= other <= 12:  # as in 2019-20
+            return _stamp("Y", year, 1)
+        if others:
+            return _stamp("part", year, other)
     if len(numbers) <= 2 and len(set(numbers)) == len(set(years)) == 1:  # "2020 p", "2020 [YR2020]"
         return _stamp("Y", _year(years[0]), 1)
     return None
@@ -149,6 +136,8 @@ def _from_words(numbers: list[str], words: list[str]) -> Stamp | None:
             return _stamp("M", _year(year), MONTHS[word])
         case [word], [day] if word in MONTHS:
             return _stamp("D", _year(year), MONTHS[word], day)
+        case [first, last], [] if (MONTHS.get(first), MONTHS.get(last)) in QUARTER_SPANS:
+            return _stamp("Q", _year(year), MONTHS[last] // 3)
         case [word], [number] if word in QUARTER_WORDS | {"m", "w"}:
             return _stamp({"m": "M", "w": "W"}.get(word, "Q"), _year(year), number)
         case ([word], []) | (["q" | "quarter", word], []) if word.removeprefix("q") in ROMAN:

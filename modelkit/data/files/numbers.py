@@ -10,7 +10,7 @@ from modelkit.arrays import Array
 from modelkit.errors import AmbiguityError
 
 MISSING = re.compile(
-    r"[-.:_*?\u2013\u2014\u2026]*|\(?(n[./]?[ad]\.?|nan|null|none|missing|x|d)\)?|#.*",
+    r"[-.:_*?\u2013\u2014\u2026]*|\(?(n[./]?[ad]\.?|nan|null|none|missing|x|d)\)?|#.*|: ?[a-z]+",
     re.IGNORECASE,
 )
 # A sign, a currency or percent sign and a footnote mark may stand around the digits.

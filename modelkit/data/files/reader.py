@@ -116,8 +116,9 @@ def _widened(table: Table, periods: pd.PeriodIndex, used: Any) -> pd.DataFrame:
         if distinct(best) < 1.2 * distinct():  # a note on a repeated row, not another series
             break
         keys.append(best)
-    if keys:
-        frame = frame[[name for name in frame if VALUE.fullmatch(name)] or frame.columns]
+    if texts and (values := [name for name in frame if VALUE.fullmatch(name)]):
+        # Beside "value", numbers that only change with the series are codes: units, decimals.
+        frame = frame[[n for n in frame if n in values or (not keys and frame[n].nunique() > 1)]]
     series = [", ".join(filter(None, words)) for words in zip(*keys, strict=True)] or [""] * len(
         frame
     )

@@ -15,6 +15,7 @@ from modelkit.data.files.dates import Stamp, parse_date, parse_part
 from modelkit.errors import InputError
 
 SUBTOTAL = re.compile(r"\b(m13|q05|total|sum|mean|average|avg|annual|half\d?|[hs]0?[12])\b", re.I)
+NUMBER_LIKE = re.compile(r"\d|^-?inf(inity)?$", re.IGNORECASE)
 TITLE = re.compile(r"(series )?(title|name|description):?", re.IGNORECASE)
 
 
@@ -36,7 +37,13 @@ def extract(grid: Grid, axis: Axis, separator: str, decimal: str | None, line: s
     filled = [i for i in rows if any(_is_number(grid[i][j]) for j in others)]
     if not filled:
         return Table([], {}, [])
-    rows = [i for i in rows if filled[0] <= i <= filled[-1]]
+    # A spoilt value in the first or last row must stop the reading, as it would in any other.
+    spoilt = {
+        i
+        for i in {filled[0] - 1, filled[-1] + 1}.intersection(rows)
+        if any(NUMBER_LIKE.search(str(grid[i][j])) for j in others)
+    }
+    rows = [i for i in rows if filled[0] <= i <= filled[-1] or i in spoilt]
     cells = {j: [grid[i][j] for i in rows] for j in others}
     digits = {j: list(map(numbers.digits_of, column)) for j, column in cells.items()}
     numeric = [j for j in others if _mostly_numbers(cells[j], digits[j])]
@@ -106,8 +113,7 @@ def _names(above: Grid, numeric: list[int], axis: Axis) -> list[str]:
     titled = [row for row in above if TITLE.fullmatch(str(row[axis.columns[0]]))]
     merits = [merit(row) for row in above]
     best = [row for row, own in zip(above, merits, strict=True) if own == max(merits) > (0, 0)]
-    if len(numeric) == 1:
-        best = [row for row in titled if row in best][:1] or best[-1:]
+    best = [row for row in titled if row in best][:1] or best[-1 if len(numeric) == 1 else 0 :]
     best = best[-2:] if max(merits, default=(0,))[0] == len(numeric) else best[-1:]
     labels = ([text_of(row[j])[:120] for row in best] or [""] for j in numeric)
     return [first + "".join(f" ({r})" for r in rest if r != first) for first, *rest in labels]
