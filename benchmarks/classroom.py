@@ -19,6 +19,7 @@ from support.session import session
 from modelkit.views.lessons import lessons
 
 PAUSE = 10
+TOUR = ("recessions", "hamilton", "spread", "shocks", "airline", "after-2021", "smets-wouters")
 VIEWS = [(lesson.view.path, f"lesson={name}") for name, lesson in lessons().items()]
 
 
@@ -68,20 +69,27 @@ async def soak(server, fits: int, reruns: int) -> None:
 
 
 async def tour(server) -> None:
-    """A new fit of each model, watching the peak."""
-    peak = 0
-    async with session(server.url) as show:
-        for name in ("recessions", "hamilton", "spread", "shocks", "airline", "after-2021"):
-            view = lessons()[name].view.replace(seed=2)
+    """A new fit of each model, watching the peak, while another viewer asks for short ones."""
+    rng, peak = random.Random(2), 0
+    async with session(server.url) as show, session(server.url) as other:
+
+        async def meanwhile(waits: list[float]) -> None:
+            while True:
+                await asyncio.sleep(PAUSE)
+                waits.append(await other(*new_fit(rng)))
+
+        waits: list[float] = []
+        neighbour = asyncio.create_task(meanwhile(waits))
+        for name in TOUR:
+            view, before = lessons()[name].view.replace(seed=2), len(waits)
             fit = asyncio.create_task(show(view.path, view.link()))
             while not (await asyncio.wait([fit], timeout=0.5))[0]:
                 peak = max(peak, megabytes(server))
-            fit.result()
+            short = np.round(np.quantile(waits[before:] or np.nan, [0.5, 1]), 1)
+            print(f"{name}: {fit.result():.0f} s; short fits meanwhile, median and slowest {short}")
+        neighbour.cancel()
     await asyncio.sleep(20)
-    print(
-        f"through every model: peak {peak:.0f} MB, settling at {megabytes(server):.0f} MB",
-        flush=True,
-    )
+    print(f"through every model: peak {peak:.0f} MB, settling at {megabytes(server):.0f} MB")
 
 
 async def main(server, options: argparse.Namespace) -> None:

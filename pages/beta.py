@@ -20,9 +20,9 @@ with open_page(BetaView) as page:
             st.markdown(view.headline())
             page.chart(charts.density, prior)
             st.caption(
-                "Beta(a, b) is what you would believe after seeing about a stays and b "
-                "switches. Its "
-                "mean is a / (a + b), and the larger a + b is, the more data it takes to move it."
+                "Beta(a, b) is what you would believe after seeing about a stays and b switches. "
+                "Its mean is a / (a + b), and the larger a + b is, the more data it takes to move "
+                "it."
             )
         elif view.tab == "durations":
             st.markdown(view.headline())

@@ -54,7 +54,6 @@ def plot(
     specs: list[Spec] = []
     tooltip = [{"field": "at", "title": "Date" if dated else plain(index.name or "x")}]
     for panel in panels:
-        heading = f"{panel.title}: " if len(panels) > 1 else ""
         last = (
             x | {"title": plain(index.name)}
             if panel is panels[-1] and index.name and not dated
@@ -67,7 +66,8 @@ def plot(
                 if isinstance(mark, Band)
                 else {"": mark.values}
             )
-            fields = [store(f"{heading}{mark.label}{end}", values) for end, values in ends.items()]
+            heading = _heading(panel, mark) if len(panels) > 1 else mark.label
+            fields = [store(heading + end, values) for end, values in ends.items()]
             layers.append(_layer(mark, fields, panel, last))
             if not isinstance(mark, Band):
                 name = mark.label if len(panels) == 1 or panel.legend else panel.title
@@ -110,6 +110,13 @@ def positions(index: pd.Index) -> Array:
         return index.to_numpy(dtype=float)
     starts, ends = (index.asfreq("D", edge).asi8 for edge in ("start", "end"))
     return (starts + ends + 1) / 2 * 86_400_000
+
+
+def _heading(panel: Panel, mark: Mark) -> str:
+    """For a column of the table, with no words said twice."""
+    stem, comma, rest = mark.label.partition(", ")
+    said = stem == "Data" or panel.title.startswith(stem)
+    return f"{panel.title}{comma}{rest}" if said else f"{panel.title}: {mark.label}"
 
 
 def _layer(mark: Mark, fields: list[str], panel: Panel, x: Spec) -> Spec:

@@ -1,6 +1,7 @@
 """Who is waiting for what, and what the worker does next."""
 
 import os
+import time
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -26,6 +27,9 @@ class Lane:
 
 LANES = (Lane(1.5, 2, 1), Lane(60, 1, 7), Lane(float("inf"), 1, 13))
 COMPILE_SECONDS = 20
+# A job that runs this many times its lane's limit moves to the next, which has places to spare.
+OVERRUN = 3
+SPARE_PLACES = 3
 
 
 class JobError(Exception):
@@ -38,6 +42,7 @@ class Job:
     task: Task[Any]
     wanted_by: set[tuple[Hashable, str]] = field(default_factory=set)
     lane: Lane | None = None  # once it is running
+    began: float = 0
     share: float = 0
     activity: str = "Starting"
     finished: Event = field(default_factory=Event)
@@ -127,16 +132,26 @@ class Queue:
         line = [job for job in self._jobs.values() if not job.lane and self._lane(job) is lane]
         return sorted(line, key=lambda job: all(viewer in served for viewer, _ in job.wanted_by))
 
+    def _running(self, lane: Lane) -> int:
+        return sum(job.lane is lane for job in self._jobs.values())
+
+    def _demote_if_overrunning(self, job: Job, worker: Worker) -> None:
+        """A fit that needs retries can take a hundred times the guess."""
+        if job.lane and time.monotonic() - job.began > OVERRUN * job.lane.seconds:
+            slower = LANES[LANES.index(job.lane) + 1]
+            if self._running(slower) < slower.width + SPARE_PLACES:
+                job.lane = slower
+                worker.send("yield", job.number, slower.niceness)
+                self._dispatch()
+
     def _dispatch(self) -> None:
         for lane in LANES:
-            while (
-                self._line(lane) and sum(j.lane is lane for j in self._jobs.values()) < lane.width
-            ):
+            while self._line(lane) and self._running(lane) < lane.width:
                 if self.worker is None:
                     self.start()
                     continue
                 job = self._line(lane)[0]
-                job.lane = lane
+                job.lane, job.began = lane, time.monotonic()
                 self.worker.send("run", job.number, job.task, lane.niceness)
 
     def _on_report(self, worker: Worker, report: Any) -> None:
@@ -150,6 +165,7 @@ class Queue:
             kind, number, detail = report
             if kind == "progress":
                 self._jobs[number].share, self._jobs[number].activity = detail
+                self._demote_if_overrunning(self._jobs[number], worker)
                 return
             job = self._jobs.pop(number)
             if kind == "done":

@@ -1,6 +1,6 @@
 """The process that samples. It reads pickled orders on stdin and writes reports on stdout.
 
-    orders    ("run", number, task, niceness)    ("cancel", number)
+    orders    ("run", number, task, niceness)    ("yield", number, niceness)    ("cancel", number)
     reports   ("progress", number, (share, activity))    ("done", number, entry)
               ("failed", number, message)                ("cancelled", number, None)
 
@@ -13,6 +13,7 @@ import pickle
 import sys
 import threading
 import time
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from modelkit.errors import InputError
@@ -25,10 +26,25 @@ class CancelledError(Exception):
     pass
 
 
+@dataclass
+class Control:
+    """The latest orders for one task."""
+
+    niceness: int
+    cancelled: bool = False
+
+    def obey(self) -> None:
+        """In the task's own thread."""
+        if self.cancelled:
+            raise CancelledError
+        if sys.platform == "linux":  # where this is per thread, and passed on to new threads
+            os.nice(max(self.niceness - os.nice(0), 0))
+
+
 class Server:
     def __init__(self, reports: BinaryIO) -> None:
         self._reports, self._writing = reports, threading.Lock()
-        self._cancels: dict[int, threading.Event] = {}
+        self._running: dict[int, Control] = {}
 
     def serve(self, orders: BinaryIO) -> None:
         while True:
@@ -37,30 +53,32 @@ class Server:
             except (EOFError, pickle.UnpicklingError):  # the web server has gone
                 return
             if order == "run":
-                self._cancels[number] = threading.Event()
-                threading.Thread(target=self._run, args=(number, *details), daemon=True).start()
-            elif cancel := self._cancels.get(number):
-                cancel.set()
+                task, niceness = details
+                self._running[number] = Control(niceness)
+                threading.Thread(target=self._run, args=(number, task), daemon=True).start()
+            elif control := self._running.get(number):
+                if order == "cancel":
+                    control.cancelled = True
+                else:
+                    (control.niceness,) = details
 
     def _report(self, *message: Any) -> None:
         with self._writing:
             pickle.dump(message, self._reports)
             self._reports.flush()
 
-    def _run(self, number: int, task: Task[Any], niceness: int) -> None:
-        if sys.platform == "linux":  # where this is per thread, and passed on to new threads
-            os.nice(niceness)
-        last = 0.0
+    def _run(self, number: int, task: Task[Any]) -> None:
+        control, last = self._running[number], 0.0
 
         def progress(share: float, activity: str) -> None:
             nonlocal last
-            if self._cancels[number].is_set():
-                raise CancelledError
+            control.obey()
             if time.monotonic() - last > REPORT_EVERY:
                 last = time.monotonic()
                 self._report("progress", number, (share, activity))
 
         try:
+            control.obey()
             self._report("done", number, task.entry(progress))
         except CancelledError:
             self._report("cancelled", number, None)
@@ -70,7 +88,7 @@ class Server:
             logging.getLogger(__name__).exception("A task failed")
             self._report("failed", number, "The fit broke down on these settings: try others.")
         finally:
-            del self._cancels[number]
+            del self._running[number]
 
 
 def main() -> None:

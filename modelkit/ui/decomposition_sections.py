@@ -84,10 +84,14 @@ def forecast(page: ThisPage) -> None:
         "**{mean}** ({lower} to {upper})".format(**end.map(f"{{:,.{places}f}}".format))
         for end in ends
     )
-    st.markdown(
-        f"For {data.label(ends[0].name)} the structural model forecasts {own} and ETS "
-        f"{rival}, with 90% intervals."
+    sentence = (
+        f"For {data.label(ends[0].name)} the structural model forecasts {own} and ETS {rival}, "
+        "with 90% intervals."
     )
+    if view.scenario:
+        shift = ends[0]["mean"] - fit.forecast(view.horizon)["mean"].iloc[-1]
+        sentence += f" Your scenario moves the first by **{shift:+,.{places}f}**."
+    st.markdown(sentence)
     picture, controls = st.columns([3, 1])
     with picture:
         page.chart(charts.forecasts, smoothed, fit, view.horizon, future, view.about)
@@ -225,11 +229,12 @@ def backtest(page: ThisPage) -> None:
             return
         means = table.groupby("forecaster", sort=False).mean()
         best, second = means["crps"].nsmallest(2).index
+        lead = table.attrs["lead"]
+        verdict = f"{best} forecasts best" if lead >= 2 else "no forecaster is clearly best"
         st.markdown(
-            f"Over {table['forecasts'].max()} origins, **{best}** forecasts best by CRPS, "
-            f"**{1 - means['crps'][best] / means['crps'][second]:.0%}** ahead of {second}. "
-            f"That is {table.attrs['lead']:.1f} standard errors, so it "
-            + ("**could easily be luck**." if table.attrs["lead"] < 2 else "is hardly luck.")
+            f"Over {table['forecasts'].max()} origins, **{verdict}**. By CRPS, {best} is "
+            f"{1 - means['crps'][best] / means['crps'][second]:.1%} ahead of {second}, which is "
+            f"{lead:.1f} standard errors."
         )
         page.chart(charts.backtest, table)
         headings = {"rmse": "RMSE", "crps": "CRPS", "coverage": "90% intervals that held"}

@@ -36,8 +36,10 @@ def regimes(page: RegimePage, fit: Fit) -> None:
 
 def _notes(page: RegimePage, fit: Fit) -> None:
     view = page.view
-    if view.model == "cycle" and view.about.american and view.noun in ("month", "quarter", "year"):
-        st.markdown(page.kept(text.against_nber, fit, view.kind))
+    if view.model == "cycle":
+        official = view.about.american and view.noun in ("month", "quarter", "year")
+        account = text.against_nber if official else text.recession_dates
+        st.markdown(page.kept(account, fit, view.kind))
     if view.model == "momentum":
         st.caption(
             "Neither regime means recession. In a random walk, growth forgets the last period. "

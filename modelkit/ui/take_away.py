@@ -17,7 +17,12 @@ SAVE = (
 def offer(view: View, figures: Sequence[Figure], fit: BayesianFit | None) -> None:
     """Files are made only when their button is pressed."""
     st.markdown("**Link to this view**")
-    st.code(f"{st.context.url or view.path}?{view.link(complete=True)}", language=None, width=420)
+    st.code(
+        f"{st.context.url or view.path}?{view.link('seed')}",
+        language=None,
+        width=420,
+        wrap_lines=True,
+    )
     if view.uses_file:
         st.caption("The link doesn't carry your file. Whoever opens it must upload the same one.")
     elif view.uses_own_data:

@@ -37,6 +37,13 @@ def headline(fit: Fit, kind: str) -> str:
     )
 
 
+def recession_dates(fit: Fit, kind: str) -> str:
+    likely = fit.probabilities(kind)["recession"] > 0.5
+    if not likely.any():
+        return "At no date is a recession likelier than not."
+    return f"A recession is likelier than not in **{list_spells(likely, 12)}**."
+
+
 def against_nber(fit: Fit, kind: str) -> str:
     score = score_recessions(fit.probabilities(kind)["recession"])
     if not score.found + score.missed or np.isnan(score.auc):

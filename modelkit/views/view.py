@@ -64,14 +64,14 @@ class View:
     def from_text(self, text: str) -> Self:
         return self.parse(parse_qs(text, keep_blank_values=True), self.library)[0]
 
-    def query(self, complete: bool = False) -> dict[str, list[str]]:
-        """A `complete` query names the defaults too, so it outlives any change to them."""
-        names = self.settings() if complete else self.values
+    def query(self, *also: str) -> dict[str, list[str]]:
+        """The settings that aren't at their defaults, and those in `also` whether or not."""
+        names = [*self.values, *also]
         query = {name: self.settings()[name].format(getattr(self, name)) for name in names}
         return query | {"v": [LINK_FORMAT]}
 
-    def link(self, complete: bool = False) -> str:
-        return urlencode(self.query(complete), doseq=True)
+    def link(self, *also: str) -> str:
+        return urlencode(self.query(*also), doseq=True)
 
     def replace(self, **changes: Any) -> Self:
         return type(self)(self.library, **self.values | changes)

@@ -1,15 +1,20 @@
 """Every page run headless, from the entry point."""
 
 import random
+import re
 
+import numpy as np
 import pytest
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 from support import ROOT
 
+from modelkit import data
 from modelkit.inference import cache
-from modelkit.ui import waiting
+from modelkit.ui import waiting, widgets
 from modelkit.views.lessons import lessons
 from modelkit.views.pages import PAGES
+from modelkit.views.series import SeriesView
 from modelkit.views.settings import Choice, Flag, Number, Several, Whole
 from modelkit.views.view import DETAILS
 
@@ -28,7 +33,7 @@ def no_worker(monkeypatch):
 
 
 def run(view):
-    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120).run()
+    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=600).run()
     app.switch_page(f"pages/{view.path}.py")
     app.query_params.update(view.query())
     app.run()
@@ -79,6 +84,44 @@ def test_controls_at_their_ends_raise_nothing(page):
     rng = random.Random(page.path)
     for _ in range(12):
         assert run(at_random(page, rng)).title[0].value == page.title
+
+
+def with_any_series(view, rng):
+    if not isinstance(view, SeriesView):
+        return view
+    view = view.changed("series", rng.choice(list(data.CATALOGUE)))
+    settings = ["trend", "cycle", "seasonal"] if "trend" in view.settings() else []
+    years = sorted(rng.sample(range(1945, 2030), 2))
+    return view.replace(
+        **dict(zip(("start", "end"), map(str, years), strict=True)) if rng.random() < 0.5 else {},
+        **{name: getattr(at_random(type(view), rng), name) for name in settings},
+        predictors=tuple(rng.sample(list(data.CATALOGUE), rng.choice([0, 0, 1]))),
+        units=rng.choice(["", "", *data.UNITS]),
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("page", PAGES.values())
+def test_random_settings_get_a_picture_or_a_reason(page, seed, monkeypatch):
+    """With real fits, but for those that would take long."""
+
+    def computed(task, *context):
+        if task.seconds > 15 and cache.get(task.key) is None:
+            st.warning("Too long a fit for a test.")
+            raise waiting.Halt
+        return task.entry()
+
+    figures, rng = [], random.Random(f"{page.path} {seed}")
+    monkeypatch.setattr(waiting, "entry", computed)
+    monkeypatch.setattr(widgets, "figure", figures.append)
+    app = run(with_any_series(at_random(page, rng), rng))
+    assert page.path in app.session_state["viewer"].drawn or app.error or app.warning
+    for figure in figures:
+        assert figure.table.notna().any().any(), figure.title
+        assert not np.isinf(figure.table.select_dtypes("number")).any().any(), figure.title
+    for text in (*app.markdown, *app.caption):
+        assert not re.search(r"\b(nan|inf)\b", text.value), text.value
 
 
 def test_a_trending_series_prompts_a_transform():

@@ -34,8 +34,8 @@ def test_the_shipped_fits_are_just_those_that_the_pages_ask_for():
 
 def test_a_link_reproduces_its_view():
     for view in (*OPENINGS, *(lesson.view for lesson in LESSONS.values())):
-        for complete in (False, True):
-            assert view.from_text(view.link(complete)).values == view.values
+        for spelt_out in ((), view.settings()):
+            assert view.from_text(view.link(*spelt_out)).values == view.values
 
 
 def test_links_already_shared_keep_their_meaning():
@@ -43,7 +43,7 @@ def test_links_already_shared_keep_their_meaning():
     it."""
     for path, link in reference("links").items():
         stored = parse_qs(link, keep_blank_values=True)
-        now = PAGES[path]().query(complete=True)
+        now = PAGES[path]().query(*stored.keys() - {"v"})
         assert {name: now[name] for name in stored} == stored
 
 

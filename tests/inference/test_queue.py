@@ -68,6 +68,14 @@ def test_short_jobs_pass_long_ones_and_viewers_with_nothing_running_go_first(que
     assert "luck" in finish(queue.submit(chore(), "quick", "one"))
 
 
+def test_jobs_that_overrun_make_way_for_short_ones(queue, gate, monkeypatch):
+    monkeypatch.setattr(module, "OVERRUN", 0.1)
+    slow = [queue.submit(chore(gate), viewer, "page") for viewer in range(module.LANES[0].width)]
+    assert "luck" in finish(queue.submit(chore(), "quick", "page"))
+    gate.touch()
+    assert all("luck" in finish(job) for job in slow)
+
+
 def test_the_queue_is_bounded(queue, gate):
     for viewer in range(module.MAX_JOBS):
         queue.submit(chore(gate), viewer, "page")
