@@ -132,6 +132,11 @@ class Queue:
         line = [job for job in self._jobs.values() if not job.lane and self._lane(job) is lane]
         return sorted(line, key=lambda job: all(viewer in served for viewer, _ in job.wanted_by))
 
+    def _ready(self, lane: Lane) -> list[Job]:
+        """Models compile one at a time, so none may start before the one that most viewers need."""
+        first = [j for j in self._jobs.values() if j.task in self._on_start and j.task.structures]
+        return [j for j in self._line(lane) if not first or j in first or not j.task.structures]
+
     def _running(self, lane: Lane) -> int:
         return sum(job.lane is lane for job in self._jobs.values())
 
@@ -146,11 +151,11 @@ class Queue:
 
     def _dispatch(self) -> None:
         for lane in LANES:
-            while self._line(lane) and self._running(lane) < lane.width:
+            while (ready := self._ready(lane)) and self._running(lane) < lane.width:
                 if self.worker is None:
                     self.start()
                     continue
-                job = self._line(lane)[0]
+                job = ready[0]
                 job.lane, job.began = lane, time.monotonic()
                 self.worker.send("run", job.number, job.task, lane.niceness)
 
@@ -169,8 +174,9 @@ class Queue:
                 return
             job = self._jobs.pop(number)
             if kind == "done":
-                cache.remember(job.task.key, detail)
                 self._compiled |= job.task.structures
+                if job.task not in self._on_start:  # the next worker must run those again
+                    cache.remember(job.task.key, detail)
             if detail is not None:
                 job.outcome = detail
             job.finished.set()
@@ -188,8 +194,8 @@ class Queue:
             self._dispatch()
 
     def _abandon(self, message: str) -> None:
-        """End the running jobs. Those still waiting go to the next worker."""
+        """End the running jobs. Those that viewers still wait for go to the next worker."""
         self.worker = None
-        for job in [job for job in self._jobs.values() if job.lane]:
+        for job in [j for j in self._jobs.values() if j.lane or j.task in self._on_start]:
             job.outcome = message
             self._jobs.pop(job.number).finished.set()

@@ -7,6 +7,7 @@ from support import ROOT
 from support.tasks import Chore
 
 from modelkit import InputError
+from modelkit.inference import cache
 from modelkit.jobs import JobError, Queue
 from modelkit.jobs import queue as module
 
@@ -76,6 +77,16 @@ def test_jobs_that_overrun_make_way_for_short_ones(queue, gate, monkeypatch):
     assert all("luck" in finish(job) for job in slow)
 
 
+def test_no_model_is_compiled_ahead_of_the_opening_one(queue, gate):
+    queue._on_start = [chore(gate, model="usual")]
+    queue.start()
+    large = queue.submit(chore(cost=500, model="large"), "a", "page")
+    assert "luck" in finish(queue.submit(chore(), "b", "page"))
+    assert queue.place(large) == 1
+    gate.touch()
+    assert "luck" in finish(large)
+
+
 def test_the_queue_is_bounded(queue, gate):
     for viewer in range(module.MAX_JOBS):
         queue.submit(chore(gate), viewer, "page")
@@ -101,7 +112,9 @@ def test_only_input_errors_are_passed_on_in_their_own_words(queue):
 
 def test_an_idle_worker_over_its_memory_limit_is_restarted(queue, monkeypatch):
     monkeypatch.setattr(module, "WORKER_MEGABYTES", 1)
+    queue._on_start = [warm_up := chore(model="usual", shareable=False)]
     first = queue.start()
-    finish(queue.submit(chore(), "a", "page"))
-    assert "luck" in finish(queue.submit(chore(), "a", "page"))
+    finish(queue.submit(chore(model="other"), "a", "page"))
+    assert "luck" in finish(queue.submit(chore(model="usual"), "a", "page"))
     assert queue.worker is not first
+    assert cache.get(warm_up.key) is None  # or the new worker would have skipped it

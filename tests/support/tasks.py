@@ -17,10 +17,12 @@ class Chore(Task):
     cost: float = 0
     shareable: bool = True
     fault: Exception | None = None
+    model: str = ""  # that it would compile
 
     key = property(lambda self: self.name)
     public = property(lambda self: self.shareable)
     seconds = property(lambda self: self.cost)
+    structures = property(lambda self: {self.model} - {""})
 
     def compute(self, progress):
         while self.until and not self.until.exists():
