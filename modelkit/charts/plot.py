@@ -91,8 +91,9 @@ def plot(
         for spec in specs:
             spec["layer"].append(_hover(spec["layer"][0]["encoding"]["x"], tooltip))
     if shade:
-        datasets["recessions"] = _recessions(columns["x"])
-        source = f"{source} Shaded: US recessions (NBER).".strip()
+        datasets["recessions"] = spans = _recessions(columns["x"])
+        if (spans["until"] > spans["x"]).any():
+            source = f"{source} Shaded: US recessions (NBER).".strip()
     if marker is not None:
         datasets["marker"] = pd.DataFrame({"x": positions(pd.Index([marker]))})
     spec = {

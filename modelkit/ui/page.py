@@ -102,7 +102,8 @@ class Page[V: View]:
             )
         if (lesson := self.lessons.get(self.view.lesson)) and lesson.question:
             with notices.container(border=True):
-                st.markdown(f"**{literal(lesson.title)}.** {lesson.question}")
+                stop = "." * lesson.title[-1:].isalnum()
+                st.markdown(f"**{literal(lesson.title)}{stop}** {lesson.question}")
                 st.expander(
                     "Reveal the answer", type="compact", key=f"answer-{lesson.name}"
                 ).markdown(lesson.answer)

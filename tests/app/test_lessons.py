@@ -93,6 +93,13 @@ def test_after_2021():
     assert view.y["2021Q1":"2022Q4"].iloc[:, 2].isna().mean() > 0.5
 
 
+def test_loose_priors():
+    view = says("loose-priors", "about 98%", "near 0.47")
+    loose, usual = (v.request.run().draws["kappa"] for v in (view, type(view)()))
+    assert [(loose > 0.12).mean(), loose.median()] == pytest.approx([0.98, 0.47], abs=0.01)
+    assert f"about {usual.median():.2f}" in LESSONS["loose-priors"].question
+
+
 def test_the_belief_example():
     assert LESSONS["belief"].view.prior.duration_quantiles((0.05, 0.95)) == pytest.approx(
         [4, 20], abs=0.02
