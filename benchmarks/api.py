@@ -6,6 +6,7 @@ import time
 from common import afresh, median_seconds
 
 from modelkit import data, ets, regime, structural
+from modelkit.charts import decomposition as charts
 
 TRUTH = {"intercept": [-0.5, 0.8], "sigma": [1.2, 0.6], "p": [0.8, 0.95]}
 
@@ -32,6 +33,11 @@ def main() -> None:
             f"{name}: {median_seconds(lambda r=request, s=seeds: afresh(r(next(s))), 3):.2f} s",
             flush=True,
         )
+
+    fit = structural.fit(inflation, lecture, data.load("FEDFUNDS"))
+    figure = charts.components(fit, "smoothed")
+    for export in (figure.to_svg, figure.to_png, figure.to_csv, fit.to_netcdf):
+        print(f"{export.__name__}: {median_seconds(export, 3):.2f} s", flush=True)
 
     for dates in map(int, sys.argv[1:] or (60, 600, 6000)):
         y = regime.simulate(regime.Switching(), TRUTH, dates, start="1600-01")["y"]

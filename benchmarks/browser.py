@@ -7,6 +7,8 @@ import common  # noqa: F401 (for `support`)
 import numpy as np
 from support.server import CHART, chromium, serving, settled, visit
 
+from modelkit.views.pages import PAGES
+
 # From the mouse button's release until a line in a chart changes, and the frame is painted.
 WATCH = """chart => {
     const paths = () => [...document.querySelectorAll(chart + ' .mark-line path')];
@@ -77,6 +79,12 @@ def main() -> None:
             ):
                 page.close()
                 report(name, page := visit(browser, f"{server.url}/{path}"), label, shares)
+            for path in PAGES:
+                page.close()
+                page, began = browser.new_page(), time.perf_counter()
+                page.goto(f"{server.url}/{path}")
+                page.wait_for_selector(CHART)
+                print(f"opening /{path}: {time.perf_counter() - began:.1f} s", flush=True)
 
 
 if __name__ == "__main__":
