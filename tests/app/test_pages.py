@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -30,6 +31,12 @@ def no_worker(monkeypatch):
 
     monkeypatch.setattr(waiting, "entry", shipped)
     monkeypatch.setattr("modelkit.jobs.Queue.start", lambda self: None)
+
+
+@pytest.fixture(autouse=True)
+def own_main(monkeypatch):
+    """AppTest leaves the page as `__main__`, which a later test's spawned process would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 def run(view):
