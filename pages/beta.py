@@ -13,7 +13,7 @@ with open_page(BetaView) as page:
     with st.sidebar:
         beta_controls.draw(page)
         if st.button("Use this prior on the regime page", type="primary", width="stretch"):
-            frame.switch_to(page.viewer, RegimeView)
+            frame.switch_to(RegimeView, page.viewer.query_for(RegimeView))
 
     with page.tabs():
         if view.tab == "shape":

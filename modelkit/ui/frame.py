@@ -45,8 +45,8 @@ def link(viewer: Viewer, page: type[View], label: str, **options: Any) -> None:
     )
 
 
-def switch_to(viewer: Viewer, page: type[View]) -> None:
-    st.switch_page(f"pages/{page.path}.py", query_params=viewer.query_for(page))
+def switch_to(page: type[View], query: dict[str, list[str]]) -> None:
+    st.switch_page(f"pages/{page.path}.py", query_params=query)
 
 
 def available_lessons() -> dict[str, Lesson]:

@@ -8,7 +8,7 @@ from modelkit.charts.marks import Line, Panel
 from modelkit.charts.plot import plot
 from modelkit.data.periods import noun
 from modelkit.regime.stories import list_spells
-from modelkit.ui import widgets
+from modelkit.ui import frame, widgets
 from modelkit.ui.text import literal
 from modelkit.ui.viewer import Viewer
 from modelkit.views.pages import PAGES
@@ -29,8 +29,8 @@ def draw(viewer: Viewer, reference: str, vintage: str = "") -> None:
         for page in (page for page in PAGES.values() if issubclass(page, SeriesView)):
             for label, settings in page.invitations.items():
                 if st.button(label, icon=page.icon, type="primary", key=f"{label}-{reference[:4]}"):
-                    view = page().changed("series", reference).replace(vintage=vintage, **settings)
-                    st.switch_page(f"pages/{page.path}.py", query_params=view.query())
+                    view = page.parse(viewer.carried)[0].changed("series", reference)
+                    frame.switch_to(page, view.replace(vintage=vintage, **settings).query())
     panel = Panel(
         about.heading, [Line("Value", series, palette.DATA, width=1.4)], 220, format=".6~g"
     )

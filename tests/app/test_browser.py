@@ -89,6 +89,17 @@ def test_the_beta_pages_prior_reaches_the_regime_page_and_survives_a_reload(open
         page.reload()
 
 
+def test_the_beta_pages_prior_is_kept_for_a_series_that_the_viewer_brings(open_at):
+    page = open_at("beta?sticky=15&v=1")
+    page.get_by_role("button", name="Pages").click()
+    page.get_by_role("link", name="Your data").click()
+    page.get_by_role("textbox", name="Or paste").fill("2020Q1\t1\n2020Q2\t3")
+    page.keyboard.press("Control+Enter")
+    page.get_by_role("button", name="Find its regimes").click()
+    expect(page.locator("h1")).to_have_text("Regime switching")
+    assert query(settled(page))["sticky"] == "15"
+
+
 @pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo"])
 def test_dates_are_the_same_in_every_time_zone(open_at, zone):
     page = open_at("regimes?lesson=pandemic", timezone_id=zone)
