@@ -151,7 +151,7 @@ class Queue:
 
     def _dispatch(self) -> None:
         for lane in LANES:
-            while (ready := self._ready(lane)) and self._running(lane) < lane.width:
+            while self._running(lane) < lane.width and (ready := self._ready(lane)):
                 if self.worker is None:
                     self.start()
                     continue

@@ -68,6 +68,10 @@ def components(page: ThisPage) -> None:
         )
 
 
+def _with_predictors_held(fit: structural.Decomposition, horizon: int) -> float:
+    return float(fit.forecast(horizon)["mean"].iloc[-1])
+
+
 def forecast(page: ThisPage) -> None:
     view, (smoothed, fit) = page.view, _fits(page)
     future = view.future if view.scenario else None
@@ -88,7 +92,7 @@ def forecast(page: ThisPage) -> None:
         "with 90% intervals."
     )
     if view.scenario:
-        shift = ends[0]["mean"] - fit.forecast(view.horizon)["mean"].iloc[-1]
+        shift = ends[0]["mean"] - page.kept(_with_predictors_held, fit, view.horizon)
         sentence += f" Your scenario moves the first by **{shift:+,.{places}f}**."
     st.markdown(sentence)
     picture, controls = st.columns([3, 1])

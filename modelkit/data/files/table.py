@@ -113,8 +113,8 @@ def _names(above: Grid, numeric: list[int], axis: Axis) -> list[str]:
     titled = [row for row in above if TITLE.fullmatch(str(row[axis.columns[0]]))]
     merits = [merit(row) for row in above]
     best = [row for row, own in zip(above, merits, strict=True) if own == max(merits) > (0, 0)]
-    best = [row for row in titled if row in best][:1] or best[-1 if len(numeric) == 1 else 0 :]
-    best = best[-2:] if max(merits, default=(0,))[0] == len(numeric) else best[-1:]
+    two_will_do = len(numeric) > 1 and max(merits, default=(0,))[0] == len(numeric)
+    best = [row for row in titled if row in best][:1] or (best[-2:] if two_will_do else best[-1:])
     labels = ([text_of(row[j])[:120] for row in best] or [""] for j in numeric)
     return [first + "".join(f" ({r})" for r in rest if r != first) for first, *rest in labels]
 
