@@ -64,7 +64,7 @@ MODELS = {
 
 def ours(model: structural.Model) -> float:
     """Seconds for the log posterior and its gradient, as the sampler calls it."""
-    target = structural.Request.of(INFLATION, model, RATE).sample.target
+    target = structural.Request.of(INFLATION, model, RATE).problem.target
     density, points = Density(target, silent), target.draw_prior(50, np.random.default_rng(0))
     return median_seconds(lambda: density.evaluate(points)) / 50
 

@@ -29,7 +29,7 @@ def coverage(sets: int = 100) -> None:
     """Parameters from the prior, data from them, then a fit. The labels are arbitrary, so truth and
     draws alike are sorted by intercept."""
     model = regime.Switching(location=0, scale=1)
-    template = regime.Request.of(data.load("GNP1989"), model).sample.target
+    template = regime.Request.of(data.load("GNP1989"), model).problem.target
     inside = []
     for seed, row in enumerate(template.table(template.draw_prior(sets, np.random.default_rng(0)))):
         truth = row.reshape(3, 2)

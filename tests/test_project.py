@@ -63,7 +63,7 @@ def test_no_modules_import_each_other_in_a_circle():
         module: {name if name in files else name.rpartition(".")[0] for name in imports(file)}
         for module, file in files.items()
     }
-    assert "modelkit.dsge.sample" in needs["modelkit.dsge.request"]
+    assert "modelkit.dsge.problem" in needs["modelkit.dsge.request"]
     graphlib.TopologicalSorter(needs).prepare()  # raises an error that lists the circle
 
 

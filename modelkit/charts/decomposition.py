@@ -11,7 +11,7 @@ from modelkit.charts.figure import Figure, grid
 from modelkit.charts.marks import Band, Line, Mark, Panel, Stems, banded, fan
 from modelkit.charts.plot import plot
 from modelkit.data import About, about
-from modelkit.data.frames import future_frame
+from modelkit.data.frames import caption, future_frame
 from modelkit.data.periods import noun
 from modelkit.residuals import autocorrelation
 from modelkit.structural import Decomposition
@@ -56,7 +56,7 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
     """With 90% bands. Filtered estimates are drawn over the smoothed means, from when the data
     have overcome the vague start."""
     info = info or about(fit.y)
-    settled = len(fit.sample.states) * (kind != "smoothed")
+    settled = len(fit.problem.states) * (kind != "smoothed")
 
     def marks(name: str, part: bool = False) -> list[Mark]:
         table, label = fit.band(name, kind, part).iloc[settled:], kind.capitalize()
@@ -95,28 +95,28 @@ def _trend_title(fit: Decomposition) -> str:
         case ():
             return "Structural trend"
         case (name,):
-            return f"Structural trend, with {name} at its mean of {fit.sample.x[name].mean():,.3g}"
+            return f"Structural trend, with {name} at its mean of {fit.problem.x[name].mean():,.3g}"
     return "Structural trend, with the predictors at their means"
 
 
 def _with_units(fit: Decomposition, predictor: str) -> str:
-    return About(predictor, fit.sample.units_of(predictor)).heading
+    return caption(fit.problem.x, predictor).heading
 
 
 def _paths(fit: Decomposition, horizon: int, x: Any) -> list[Panel]:
     """What the forecast assumes of each predictor."""
-    past = fit.sample.x.ffill()
+    past = fit.problem.x.ffill()
     label = "Held" if x is None else "Scenario"
     return [
         Panel(
             _with_units(fit, name),
             [
-                Line("Data", fit.sample.x[name], palette.DATA, width=1.4),
+                Line("Data", fit.problem.x[name], palette.DATA, width=1.4),
                 Line(label, pd.concat([past[name].iloc[-1:], path])),
             ],
             70,
         )
-        for name, path in future_frame(x, fit.sample.x, horizon).items()
+        for name, path in future_frame(x, fit.problem.x, horizon).items()
     ]
 
 

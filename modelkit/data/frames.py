@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modelkit.data.about import about
+from modelkit.data.about import About, about
 from modelkit.data.periods import label, noun
 from modelkit.data.series import as_series
 from modelkit.data.trading_days import periods_after
@@ -16,7 +16,7 @@ from modelkit.errors import InputError
 def as_frame(x: Any, columns: Sequence[str], index: pd.PeriodIndex) -> pd.DataFrame:
     """The named columns of `x` on `index`, with NaN where `x` has nothing."""
     frame = pd.DataFrame(index=index)
-    recipes, units = {}, {}
+    recipes, captions = {}, {}
     for name, column in _columns(x, columns).items():
         series = as_series(column, f"The predictor {name}")
         if series.index.freqstr != index.freqstr:
@@ -26,11 +26,16 @@ def as_frame(x: Any, columns: Sequence[str], index: pd.PeriodIndex) -> pd.DataFr
             )
         frame[name] = series.reindex(index)
         recipes[name] = series.attrs.get("columns", {}).get(name) or series.attrs.get("bundled")
-        units[name] = series.attrs.get("column_units", {}).get(name) or about(series).unit
+        captions[name] = series.attrs.get("captions", {}).get(name) or about(series.rename(name))
         if frame[name].isna().all():
             raise InputError(f"The predictor {name} has no values at the dates that are needed.")
-    frame.attrs = {"columns": recipes, "column_units": units}
+    frame.attrs = {"columns": recipes, "captions": captions}
     return frame
+
+
+def caption(x: pd.DataFrame, name: str) -> About:
+    """How to call a predictor of `as_frame` in words: "Federal funds rate" for FEDFUNDS."""
+    return x.attrs.get("captions", {}).get(name) or About(name)
 
 
 def _columns(x: Any, columns: Sequence[str]) -> dict[str, Any]:

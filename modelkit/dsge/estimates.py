@@ -4,7 +4,7 @@ import numpy as np
 
 from modelkit.arrays import Array, interval
 from modelkit.dsge.matrices import Solution
-from modelkit.dsge.sample import Sample
+from modelkit.dsge.problem import Problem
 from modelkit.filters import kalman
 from modelkit.filters.kalman_kernels import propagate
 from modelkit.inference.progress import Progress, silent
@@ -16,7 +16,7 @@ RESPONSE_QUARTERS = 21
 FAN_QUARTERS = 12
 
 
-def estimate(sample: Sample, q: Values, progress: Progress = silent) -> dict[str, Array]:
+def estimate(problem: Problem, q: Values, progress: Progress = silent) -> dict[str, Array]:
     """For the reported series. A first axis of 3 is the mean and the 90% band.
 
     responses   (3, quarters, series, shocks)
@@ -25,22 +25,22 @@ def estimate(sample: Sample, q: Values, progress: Progress = silent) -> dict[str
     history     (T, series, shocks + 2): each shock's part, the starting state's, and the mean
     fan         (5, quarters, series): the forecast's mean, and its 5, 25, 75 and 95% points
     """
-    sample, names = sample.for_results, list(sample.model.reported)
-    series, rows = list(sample.modelled), np.transpose(list(q.values()))
-    solutions = [sample.model.solve(dict(zip(q, row, strict=True)), series) for row in rows]
+    problem, names = problem.for_results, list(problem.model.reported)
+    series, rows = list(problem.modelled), np.transpose(list(q.values()))
+    solutions = [problem.model.solve(dict(zip(q, row, strict=True)), series) for row in rows]
     responses, shares, history = [], [], []
-    for solution, draw in zip(solutions, sample.at(q), strict=True):
+    for solution, draw in zip(solutions, problem.at(q), strict=True):
         progress(1, "Working out responses and history")
         responses.append(solution.responses(names, RESPONSE_QUARTERS))
         variances = np.array(
             [*(responses[-1] ** 2).cumsum(axis=0)[[0, 3]], solution.variances(names)]
         )
         shares.append(variances / variances.sum(axis=-1, keepdims=True).clip(1e-300))
-        run = kalman.Pass(draw.system, sample.observations - draw.mean, keep=0)
+        run = kalman.FilterRun(draw.system, problem.observations - draw.mean, keep=0)
         history.append(_history(solution, run, names))
 
-    states = estimate_states(sample, q, ("smoothed",), progress)
-    mean, paths = look_ahead(sample, q, states["last"], sample.ahead(FAN_QUARTERS), seed=0)
+    states = estimate_states(problem, q, ("smoothed",), progress)
+    mean, paths = look_ahead(problem, q, states["last"], problem.ahead(FAN_QUARTERS), seed=0)
     fan = np.array([mean, *np.quantile(paths, [0.05, 0.25, 0.75, 0.95], axis=-1)])
     banded = {"responses": np.array(responses), "shares": np.array(shares)}
     return {
@@ -52,7 +52,7 @@ def estimate(sample: Sample, q: Values, progress: Progress = silent) -> dict[str
     }
 
 
-def _history(solution: Solution, run: kalman.Pass, names: list[str]) -> Array:
+def _history(solution: Solution, run: kalman.FilterRun, names: list[str]) -> Array:
     """Each smoothed shock is its covariance with the state, times the smoother's r. What the first
     quarter's shocks leave of its state was inherited from before the data."""
     T, impact, r = solution.transition, solution.impact, run.backward()[0]

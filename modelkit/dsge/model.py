@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from modelkit.dsge.problem import Problem
 from modelkit.dsge.result import Analysis
-from modelkit.dsge.sample import Sample
 from modelkit.dsge.specification import Specification
 from modelkit.errors import InputError
 from modelkit.inference.target import Values
@@ -24,23 +24,23 @@ class Model(Specification):
         """From a stationary start. Minus infinity where there is no unique stable solution."""
         from modelkit.filters import kalman
 
-        sample = Sample.of(data, self)
-        y = sample.observations
+        problem = Problem.of(data, self)
+        y = problem.observations
         if self.verdict(params) != "unique":
             return -np.inf
         self.solve(params)  # raises, and says why, if rounding defeats the solver
-        (draw,) = sample.at(self._one_draw(params))
+        (draw,) = problem.at(self._one_draw(params))
         return kalman.loglik(draw.system, y - draw.mean)
 
     def analyse(self, params: Mapping[str, float], data: pd.DataFrame | None = None) -> Analysis:
         from modelkit.dsge.estimates import estimate
 
-        sample, q = Sample.of(self.data() if data is None else data, self), self._one_draw(params)
-        analysis = Analysis(sample, q, estimate(sample, q))
+        problem, q = Problem.of(self.data() if data is None else data, self), self._one_draw(params)
+        analysis = Analysis(problem, q, estimate(problem, q))
         # With no measurement error the smoother returns the data, unless rounding has swamped it.
-        for name in sample.y.columns.intersection(list(self.reported)):
+        for name in problem.y.columns.intersection(list(self.reported)):
             for path in (analysis.smoothed(name)["mean"], analysis.history(name).sum(axis=1)):
-                if (path - sample.y[name]).abs().max() > 0.005:
+                if (path - problem.y[name]).abs().max() > 0.005:
                     raise InputError(
                         "These parameters are too extreme to explain the data accurately: move "
                         "them inwards."

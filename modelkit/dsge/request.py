@@ -5,8 +5,8 @@ from typing import Any
 from modelkit import statespace
 from modelkit.arrays import Array
 from modelkit.dsge.model import Model
+from modelkit.dsge.problem import Problem
 from modelkit.dsge.result import Fit
-from modelkit.dsge.sample import Sample
 from modelkit.dsge.version import FAMILY
 from modelkit.errors import InputError
 from modelkit.inference.cache import Entry
@@ -15,7 +15,7 @@ from modelkit.inference.progress import Progress, silent
 DEFAULT_DRAWS = 500
 
 
-class Request(statespace.Request[Sample]):
+class Request(statespace.Request[Problem]):
     family = FAMILY
     most_used = 200
 
@@ -23,19 +23,19 @@ class Request(statespace.Request[Sample]):
     def of(cls, data: Any, model: Model, *, seed: int = 1, draws: int = DEFAULT_DRAWS) -> "Request":
         if not isinstance(model, Model):
             raise InputError("The model must be dsge.SmallNK(), dsge.SmetsWouters() or your own.")
-        return cls(Sample.of(data, model, FAMILY.structure(model, ())), seed, draws)
+        return cls(Problem.of(data, model, FAMILY.structure(model, ())), seed, draws)
 
     @property
     def seconds(self) -> float:
-        return 5 + 150 * self.draws * self.sample.target.gradient_seconds
+        return 5 + 150 * self.draws * self.problem.target.gradient_seconds
 
     def estimates(self, points: Array, progress: Progress) -> dict[str, Array]:
         from modelkit.dsge.estimates import estimate
 
-        return estimate(self.sample, self.sample.target.parameters(points), progress)
+        return estimate(self.problem, self.problem.target.parameters(points), progress)
 
     def result(self, entry: Entry) -> Fit:
-        return Fit(self.sample, self.sample.target.parameters(entry["used"]), entry)
+        return Fit(self.problem, self.problem.target.parameters(entry["used"]), entry)
 
 
 def fit(

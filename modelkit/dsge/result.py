@@ -3,7 +3,7 @@
 import pandas as pd
 
 from modelkit.arrays import DEFAULT_PROB, Array
-from modelkit.dsge.sample import Sample
+from modelkit.dsge.problem import Problem
 from modelkit.errors import choice, whole
 from modelkit.inference.cache import Entry
 from modelkit.inference.target import Values
@@ -17,9 +17,9 @@ class Analysis:
     """`series` is one of the model's `reported`: the gap, inflation, the policy rate, growth and
     the natural rate. Bands hold 90%."""
 
-    def __init__(self, sample: Sample, q: Values, entry: Entry) -> None:
+    def __init__(self, problem: Problem, q: Values, entry: Entry) -> None:
         """`entry` summarises the draws of the parameters in `q`."""
-        self.sample, self.model, self.y = sample, sample.model, sample.y
+        self.problem, self.model, self.y = problem, problem.model, problem.y
         self._q, self._entry = q, entry
 
     @property
@@ -68,14 +68,14 @@ class Analysis:
         series, and so have "lower" and "upper"."""
         from modelkit.statespace.estimates import estimate_states
 
-        sample = self.sample.for_results
-        future = sample.ahead(whole("The horizon", horizon, 1, 80))
-        last = estimate_states(sample, self._q, ("filtered",))["last"]
-        mean, paths = look_ahead(sample, self._q, last, future, seed=0)
-        return forecast_table(future.index, sample.modelled.columns, mean, paths, prob)
+        problem = self.problem.for_results
+        future = problem.ahead(whole("The horizon", horizon, 1, 80))
+        last = estimate_states(problem, self._q, ("filtered",))["last"]
+        mean, paths = look_ahead(problem, self._q, last, future, seed=0)
+        return forecast_table(future.index, problem.modelled.columns, mean, paths, prob)
 
 
 class Fit(Analysis, Bayesian):
     """Its priors are as stated, before the cut at the edge of determinacy."""
 
-    sample: Sample
+    problem: Problem

@@ -56,7 +56,7 @@ def _model(system: System, y: Any) -> Model:
     return Model(y, seen, Z, h, system.transition, system.intercept, Q)
 
 
-class Pass:
+class FilterRun:
     """One run of the filter, from a start that isn't diffuse. `keep` says how many of the filtered
     and predicted moments, in that order, to store."""
 
@@ -146,7 +146,7 @@ class Diffuse:
         self.directions = D = system.unknown_directions
         padded = kernels.padded(system.initial_cov, system.state_covs[0], D)
         self.system = replace(system, diffuse=False, initial_cov=padded)
-        self.main = run = Pass(self.system, y, keep)
+        self.main = run = FilterRun(self.system, y, keep)
         regressors, mean, self.cov, self._log_volume = kernels.regress_start(
             run.model, run.steps, D
         )
@@ -172,7 +172,7 @@ class Diffuse:
 
     @property
     def loglik(self) -> float:
-        at_best = Pass(self.started_at(self.mean), self.main.y, keep=0).loglik
+        at_best = FilterRun(self.started_at(self.mean), self.main.y, keep=0).loglik
         return float(at_best + self._log_volume)
 
     def moments(self, kind: str, weights: Array | None = None) -> Moments:
@@ -182,7 +182,9 @@ class Diffuse:
         mean, cov = (W @ given.mean[..., None])[..., 0], W @ given.cov @ W.swapaxes(1, 2)
         if not self.directions.size:
             return Moments(mean, cov)
-        runs = (Pass(replace(start, initial_mean=d), 0 * self.main.y) for d in self.directions.T)
+        runs = (
+            FilterRun(replace(start, initial_mean=d), 0 * self.main.y) for d in self.directions.T
+        )
         on_states = np.stack([getattr(run, kind).mean for run in runs], axis=-1)
         information, score = (self._so_far(terms, kind) for terms in self._evidence())
         inverse, unknown = self._inverse(information)
@@ -211,7 +213,9 @@ class Diffuse:
 
 def loglik(system: System, y: Any) -> float:
     return (
-        Diffuse(system, y, 0).loglik if system.diffuse.any() else float(Pass(system, y, 0).loglik)
+        Diffuse(system, y, 0).loglik
+        if system.diffuse.any()
+        else float(FilterRun(system, y, 0).loglik)
     )
 
 
@@ -250,12 +254,12 @@ def leave_one_out(system: System, y: Any) -> Array:
         start = Diffuse(system, y, 0)
         known, D = start.started_at(start.mean), start.directions
         spread = replace(known, initial_cov=known.initial_cov + D @ start.cov @ D.T)
-        run = Pass(known, y, 0)
+        run = FilterRun(known, y, 0)
         slope, at_known = run.curvature()
-        precision = 2 * Pass(spread, y, 0).curvature()[1] - at_known
+        precision = 2 * FilterRun(spread, y, 0).curvature()[1] - at_known
         rounding = 1e-10 * np.einsum("tii->ti", at_known)
     else:
-        run = Pass(system, y, 0)
+        run = FilterRun(system, y, 0)
         (slope, precision), rounding = run.curvature(), np.zeros_like(run.y)
     # The Gaussian density with this slope and precision, by integrating out a series at a time.
     density = np.where(run.seen.any(axis=1), 0.0, np.nan)
@@ -292,7 +296,8 @@ def sample_states(system: System, y: Any, rng: np.random.Generator) -> Array:
         )
     states, observations = simulate(replace(system, intercept=0, initial_mean=0), len(y), rng)
     return (
-        states + Pass(system, np.reshape(y, observations.shape) - observations, 0).smoothed_mean()
+        states
+        + FilterRun(system, np.reshape(y, observations.shape) - observations, 0).smoothed_mean()
     )
 
 

@@ -46,12 +46,12 @@ def scalar_labels(
 
 
 class BayesianFit(ABC):
-    sample: Any  # a `request.Sample`
+    problem: Any  # a `request.Problem`
     _entry: Entry
 
     @property
     def target(self) -> Target:
-        return self.sample.target
+        return self.problem.target
 
     @cached_property
     def posterior(self) -> Posterior:

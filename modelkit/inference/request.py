@@ -14,7 +14,7 @@ from modelkit.inference.progress import Progress
 from modelkit.inference.target import Target
 
 
-class Sample(Protocol):
+class Problem(Protocol):
     """A model with its data."""
 
     @property
@@ -28,10 +28,10 @@ class Sample(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Request[S: Sample, Result](Task[Result]):
+class Request[S: Problem, Result](Task[Result]):
     """Everything that decides a fit. A family adds what to keep from the draws, and its result."""
 
-    sample: S
+    problem: S
     seed: int
     draws: int  # per chain
 
@@ -43,26 +43,28 @@ class Request[S: Sample, Result](Task[Result]):
 
     @cached_property
     def key(self) -> str:
-        settings = (getattr(self, field.name) for field in fields(self) if field.name != "sample")
-        return self.family.key(self.sample.fingerprint.digest, *settings, model=self.sample.model)
+        settings = (getattr(self, field.name) for field in fields(self) if field.name != "problem")
+        return self.family.key(self.problem.fingerprint.digest, *settings, model=self.problem.model)
 
     @property
     def public(self) -> bool:
-        return self.family.owns(self.sample.model) and self.sample.fingerprint.public
+        return self.family.owns(self.problem.model) and self.problem.fingerprint.public
 
-    def about(self, sample: S) -> Self:
+    def about(self, problem: S) -> Self:
         """The same settings, for another model or other data."""
-        return replace(self, sample=sample)
+        return replace(self, problem=problem)
 
     def pymc_model(self) -> Any:
         from modelkit.inference import graph
 
-        return graph.pymc_model(self.sample.target)
+        return graph.pymc_model(self.problem.target)
 
     def compute(self, progress: Progress) -> Entry:
         from modelkit.inference.sampler import sample
 
-        return self.summarise(sample(self.sample.target, self.draws, self.seed, progress), progress)
+        return self.summarise(
+            sample(self.problem.target, self.draws, self.seed, progress), progress
+        )
 
     @abstractmethod
     def summarise(self, posterior: Posterior, progress: Progress) -> Entry:

@@ -8,9 +8,9 @@ import pandas as pd
 from modelkit.arrays import NUMPY, Z90
 from modelkit.filters.system import System
 from modelkit.inference.target import Values
-from modelkit.statespace.sample import draws_of
+from modelkit.statespace.problem import draws_of
 from modelkit.structural import Model
-from modelkit.structural.sample import Sample
+from modelkit.structural.problem import Problem
 
 DATES = pd.period_range("2000Q1", periods=80, freq="Q")
 SETTINGS = {
@@ -44,11 +44,11 @@ def build(model: Model, q: Values, seed: int) -> Built:
 
     rng = np.random.default_rng(seed)
     x = pd.Series(rng.standard_normal(len(DATES)), DATES, name="x")
-    sample = Sample.of(x, model, x)
-    values = {name: (SETTINGS | q)[name] for name in sample.priors}
-    data = sample.data | {"vague": 2, "level0": 0, "slope0": 0.1, "slope_variance": 0.01}
+    problem = Problem.of(x, model, x)
+    values = {name: (SETTINGS | q)[name] for name in problem.priors}
+    data = problem.data | {"vague": 2, "level0": 0, "slope0": 0.1, "slope_variance": 0.01}
     data |= {name: 1 for name in data if name.startswith("variance")}
-    equations = sample.equations(values, data, NUMPY)
+    equations = problem.equations(values, data, NUMPY)
     system = draws_of(equations.arrays(), equations.directions, 1)[0].system
     states, y = kalman.simulate(system, len(DATES), rng)
     parts = {
@@ -57,10 +57,10 @@ def build(model: Model, q: Values, seed: int) -> Built:
         if kind == "part"
     }
     return Built(
-        sample.states,
+        problem.states,
         system,
         pd.DataFrame(parts, DATES),
-        pd.DataFrame(states, DATES, sample.states),
+        pd.DataFrame(states, DATES, problem.states),
         pd.Series(y[:, 0], DATES),
     )
 

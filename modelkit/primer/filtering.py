@@ -72,9 +72,9 @@ def kalman_step(date: int, noise: float, count: int, seed: int) -> Step:
     rng = np.random.default_rng(seed)
     system = System([[1]], NOISE**2, [[1]], SHOCK_SD**2, initial_cov=START_VARIANCE)
     y = kalman.simulate(system, DATES, rng)[1][:, 0]
-    past = kalman.Pass(system, np.append(y[: date - 1], np.nan))
+    past = kalman.FilterRun(system, np.append(y[: date - 1], np.nan))
     mean, cov = past.predicted.mean[-1], past.predicted.cov[-1]
-    new = kalman.Pass(
+    new = kalman.FilterRun(
         replace(system, obs_variance=noise**2, initial_mean=mean, initial_cov=cov), [y[date - 1]]
     )
     cloud, estimate = particle_filter(

@@ -71,7 +71,7 @@ def _filter(y: Array, noise_sd: float, level_sd: float) -> dict[str, float]:
     noise, shocks = noise_sd**2, level_sd**2
     # Given the first value, a diffuse level is that value give or take the noise.
     system = System([[1]], noise, [[1]], shocks, initial_mean=y[0], initial_cov=noise + shocks)
-    run = kalman.Pass(system, y[1:], keep=1)
+    run = kalman.FilterRun(system, y[1:], keep=1)
     return {
         "noise_sd": noise_sd,
         "level_sd": level_sd,

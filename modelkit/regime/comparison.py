@@ -24,7 +24,7 @@ class Comparison(Task[pd.DataFrame]):
     @cached_property
     def dates(self) -> pd.PeriodIndex:
         """The observations that every model scores."""
-        scored = [r.sample.y[r.sample.scored] for r in self.requests.values()]
+        scored = [r.problem.y[r.problem.scored] for r in self.requests.values()]
         if len(scored) < 2:
             raise InputError("A comparison needs at least two fits.")
         same_calendar = len({y.index.freqstr for y in scored}) == 1
@@ -65,7 +65,7 @@ class Comparison(Task[pd.DataFrame]):
         """p(later | earlier) = p(all) / p(earlier) is the product of the one-step predictive
         densities, each with the parameters learnt from its own past. So two fits give them all."""
         refits = [
-            request.about(replace(request.sample, only=dates))
+            request.about(replace(request.problem, only=dates))
             for request in self.requests.values()
             for dates in (self.dates, self.dates.difference(self.later))
         ]
@@ -94,5 +94,5 @@ def compare(fits: Mapping[str, Fit] | Sequence[Fit], progress: Progress = silent
     A figure is NaN where the fit behind it didn't converge.
     """
     if not isinstance(fits, Mapping):
-        fits = {f"{i + 1}. {Request.behind(f).sample.model.title}": f for i, f in enumerate(fits)}
+        fits = {f"{i + 1}. {Request.behind(f).problem.model.title}": f for i, f in enumerate(fits)}
     return Comparison({name: Request.behind(fit) for name, fit in fits.items()}).run(progress)

@@ -7,10 +7,12 @@ from modelkit.filters import hmm
 from modelkit.inference.posterior import Posterior
 from modelkit.inference.progress import Progress
 from modelkit.inference.target import unflatten
-from modelkit.regime.sample import Sample
+from modelkit.regime.problem import Problem
 
 
-def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -> dict[str, Array]:
+def estimate_regimes(
+    problem: Problem, posterior: Posterior, progress: Progress
+) -> dict[str, Array]:
     """Run the filter and smoother at some of the draws.
 
     predicted, filtered, smoothed   (3, T, regimes): posterior mean, and 90% band
@@ -18,7 +20,7 @@ def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -
     path                            (T,): the likeliest regimes at the heaviest mode's medians
     used, last                      the draws used, and (K, used) their states at the last score
     """
-    dates = len(sample.y)
+    dates = len(problem.y)
     # Enough draws for an error of about 0.01, fewer on long series, whose posteriors are tight.
     used = posterior.representative(
         int(np.clip(400_000 // dates, 300, max(len(posterior.mode) // 2, 1000)))
@@ -27,10 +29,10 @@ def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -
     last = []
     for batch in np.array_split(used, -(-len(used) * dates // 1_000_000)):
         progress(1, "Working out the regime probabilities")
-        result = hmm.smooth(*sample.arrays(sample.target.parameters(posterior.points[batch])))
-        last.append(result.filtered[np.flatnonzero(sample.scored)[-1]].copy())
+        result = hmm.smooth(*problem.arrays(problem.target.parameters(posterior.points[batch])))
+        last.append(result.filtered[np.flatnonzero(problem.scored)[-1]].copy())
         for kind, parts in beliefs.items():
-            parts.append(sample.by_regime(getattr(result, kind)).astype(np.float32))
+            parts.append(problem.by_regime(getattr(result, kind)).astype(np.float32))
 
     estimates = {"used": used, "last": np.hstack(last).astype(np.float32)}
     for kind, parts in beliefs.items():
@@ -39,8 +41,8 @@ def estimate_regimes(sample: Sample, posterior: Posterior, progress: Progress) -
     mode = posterior.mode[used]
     estimates["by_mode"] = np.stack([draws[..., mode == m].mean(axis=-1) for m in np.unique(mode)])
 
-    medians = np.median(sample.target.table(posterior.points[posterior.mode == 0]), axis=0)
+    medians = np.median(problem.target.table(posterior.points[posterior.mode == 0]), axis=0)
     states = hmm.most_likely_paths(
-        *sample.arrays(unflatten(medians[:, None], sample.target.priors))
+        *problem.arrays(unflatten(medians[:, None], problem.target.priors))
     )
-    return estimates | {"path": np.array(sample.model.regime_of_state, np.int8)[states[:, 0]]}
+    return estimates | {"path": np.array(problem.model.regime_of_state, np.int8)[states[:, 0]]}

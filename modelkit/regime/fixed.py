@@ -13,7 +13,7 @@ from modelkit.errors import InputError, random_seed, whole
 from modelkit.filters import hmm
 from modelkit.inference.target import Values
 from modelkit.regime.model import Model
-from modelkit.regime.sample import Sample
+from modelkit.regime.problem import Problem
 from modelkit.regime.simulation import run_forward
 
 
@@ -29,10 +29,10 @@ class AtParameters:
 
 def at(y: Any, model: Model, params: Mapping[str, Any], x: Any = None) -> AtParameters:
     """The likelihood and regime probabilities at `params`, named as in a fit's trace."""
-    sample = Sample.of(y, model, x).checked()
-    beliefs = hmm.smooth(*sample.arrays(_parameters(sample, params)))
-    tables = (sample.by_regime(getattr(beliefs, kind))[..., 0] for kind in KINDS)
-    frames = (pd.DataFrame(table, sample.y.index) for table in tables)
+    problem = Problem.of(y, model, x).checked()
+    beliefs = hmm.smooth(*problem.arrays(_parameters(problem, params)))
+    tables = (problem.by_regime(getattr(beliefs, kind))[..., 0] for kind in KINDS)
+    frames = (pd.DataFrame(table, problem.y.index) for table in tables)
     return AtParameters(float(beliefs.log_predictive.sum()), *frames)
 
 
@@ -47,18 +47,18 @@ def simulate(
 ) -> pd.DataFrame:
     """Columns `y` and `regime` (its number), dated from `start`. Lags before that are zero."""
     dates = pd.period_range(pd.Period(start), periods=whole("periods", periods, 2, MAX_PERIODS))
-    sample = Sample.of(pd.Series(0.0, dates), model, x)
-    q = _parameters(sample, params)
+    problem = Problem.of(pd.Series(0.0, dates), model, x)
+    q = _parameters(problem, params)
     rng = np.random.default_rng(random_seed(seed))
-    paths = run_forward(model, q, sample.data, sample.arrays(q)[2], np.full(periods, np.nan), rng)
+    paths = run_forward(model, q, problem.data, problem.arrays(q)[2], np.full(periods, np.nan), rng)
     regimes = np.array(model.regime_of_state)[paths.states[:, 0]]
     return pd.DataFrame({"y": paths.values[:, 0], "regime": regimes}, dates)
 
 
-def _parameters(sample: Sample, params: Mapping[str, Any]) -> Values:
+def _parameters(problem: Problem, params: Mapping[str, Any]) -> Values:
     """`params` as a single draw."""
     q = {}
-    for name, prior in sample.target.priors.items():
+    for name, prior in problem.target.priors.items():
         size = len(prior) if isinstance(prior, list) else 1
         try:
             values = np.array(params[name], dtype=float).reshape(size, 1)

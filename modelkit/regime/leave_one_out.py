@@ -22,41 +22,41 @@ from modelkit.filters.steps import total
 from modelkit.inference.target import Values
 from modelkit.regime.emissions import Gaussian
 from modelkit.regime.model import Data
-from modelkit.regime.sample import Sample
+from modelkit.regime.problem import Problem
 
 AT_ONCE = 20_000  # dates x draws
 NODES = 16  # on each side of each emission's peak
 REACH = 300  # of the integral beyond the outermost peaks, in widths of the widest
 
 
-def log_densities(sample: Sample, q: Values) -> Array:
+def log_densities(problem: Problem, q: Values) -> Array:
     """(T, draws): log p(y[t] | y at all other dates). It means nothing at an unscored date."""
-    log_likelihoods, transition, initial = sample.arrays(q)
+    log_likelihoods, transition, initial = problem.arrays(q)
     beliefs = hmm.smooth(log_likelihoods, transition, initial)
-    if not _lags(sample):
+    if not _lags(problem):
         weights = beliefs.predicted * beliefs.backward
         return logsumexp(log_likelihoods, 1, weights / weights.sum(axis=1, keepdims=True))
-    integral = Window.gaussian_integral if _gaussian(sample) else Window.numeric_integral
-    runs = np.array_split(np.arange(len(sample.y)), -(-beliefs.log_predictive.size // AT_ONCE))
-    windows = (Window(sample, q, beliefs, transition, dates) for dates in runs)
+    integral = Window.gaussian_integral if _gaussian(problem) else Window.numeric_integral
+    runs = np.array_split(np.arange(len(problem.y)), -(-beliefs.log_predictive.size // AT_ONCE))
+    windows = (Window(problem, q, beliefs, transition, dates) for dates in runs)
     with np.errstate(divide="ignore"):  # a state that can't be reached
         return np.concatenate([window.log_g(0) - integral(window) for window in windows])
 
 
-def seconds_per_draw(sample: Sample) -> float:
+def seconds_per_draw(problem: Problem) -> float:
     """A rough guess, with a replicate of the data as well."""
-    states, span = len(sample.model.regime_of_state), _lags(sample) + 1
-    terms = states**span if _gaussian(sample) else NODES * (states * span) ** 2
-    return len(sample.y) * (1e-7 * states * span + 3e-8 * terms * (span > 1))
+    states, span = len(problem.model.regime_of_state), _lags(problem) + 1
+    terms = states**span if _gaussian(problem) else NODES * (states * span) ** 2
+    return len(problem.y) * (1e-7 * states * span + 3e-8 * terms * (span > 1))
 
 
-def _lags(sample: Sample) -> int:
-    return sum(name.startswith("lag") for name in sample.series)
+def _lags(problem: Problem) -> int:
+    return sum(name.startswith("lag") for name in problem.series)
 
 
-def _gaussian(sample: Sample) -> bool:
-    q = sample.target.parameters(np.zeros((1, len(sample.target.flat_priors))))
-    return all(isinstance(e.errors, Gaussian) for e in sample.model.emissions(q, sample.data))
+def _gaussian(problem: Problem) -> bool:
+    q = problem.target.parameters(np.zeros((1, len(problem.target.flat_priors))))
+    return all(isinstance(e.errors, Gaussian) for e in problem.model.emissions(q, problem.data))
 
 
 class Window:
@@ -67,23 +67,23 @@ class Window:
     """
 
     def __init__(
-        self, sample: Sample, q: Values, beliefs: hmm.Beliefs, transition: Array, dates: Array
+        self, problem: Problem, q: Values, beliefs: hmm.Beliefs, transition: Array, dates: Array
     ) -> None:
         def standardised(data: Data) -> Array:
-            emissions = sample.model.emissions(q, data)
+            emissions = problem.model.emissions(q, data)
             return np.array([(data["y"] - e.centre) / e.scale for e in emissions])
 
         self.errors, self.slopes, self.scored, self.moves = [], [], [], []
-        unit = float(sample.y.std())
-        for j in range(_lags(sample) + 1):
-            t, name = np.minimum(dates + j, len(sample.y) - 1), f"lag{j}" if j else "y"
-            data = {k: column[t, None] for k, column in sample.series.items()} | sample.constants
+        unit = float(problem.y.std())
+        for j in range(_lags(problem) + 1):
+            t, name = np.minimum(dates + j, len(problem.y) - 1), f"lag{j}" if j else "y"
+            data = {k: column[t, None] for k, column in problem.series.items()} | problem.constants
             self.scored.append(data["scored"] * (t == dates + j)[:, None] if j else 1)
             self.errors.append(errors := standardised(data))
             moved = standardised(data | {name: data[name] + unit})
             self.slopes.append(self.scored[j] * (moved - errors) / unit)
             self.moves += [np.moveaxis(transition[t], 0, 2)] if j else []
-        self.emissions = sample.model.emissions(q, data)
+        self.emissions = problem.model.emissions(q, data)
         self.first = beliefs.predicted[dates].swapaxes(0, 1)
         self.last = beliefs.backward[t].swapaxes(0, 1)
 

@@ -118,7 +118,8 @@ class Model(Spec, ABC):
     @abstractmethod
     def dimensions(self, regimes: Sequence[str]) -> Dimensions: ...
 
-    def describe(self) -> Mapping[str, str]:
+    def describe(self, titles: Mapping[str, str]) -> Mapping[str, str]:
+        """Each parameter in words, given what to call each predictor and driver."""
         return self.meanings
 
 

@@ -11,7 +11,7 @@ from modelkit.data.frames import future_frame
 from modelkit.errors import whole
 from modelkit.inference.fitted import MAX_HORIZON, Forecast
 from modelkit.inference.target import Values
-from modelkit.regime.sample import Sample, stack_transition
+from modelkit.regime.problem import Problem, stack_transition
 from modelkit.regime.simulation import run_forward
 
 PATHS = 8000
@@ -23,25 +23,25 @@ class Outlook(Forecast):
 
 
 def look_ahead(
-    sample: Sample, points: Array, last: Array, horizon: int, x: Any, seed: int
+    problem: Problem, points: Array, last: Array, horizon: int, x: Any, seed: int
 ) -> Outlook:
     """Carry each draw on from `last`, its state at the last scored date. Any gap after that date
     is simulated too, since the forecast may need it as a lag."""
     horizon = whole("The horizon", horizon, 1, MAX_HORIZON)
-    future = future_frame(x, sample.x, horizon)
-    y = sample.y.reindex(sample.y.index.append(future.index))
-    extended = replace(sample, y=y, x=pd.concat([sample.x.ffill(), future]))
-    after = slice(np.flatnonzero(sample.scored)[-1] + 1, None)
+    future = future_frame(x, problem.x, horizon)
+    y = problem.y.reindex(problem.y.index.append(future.index))
+    extended = replace(problem, y=y, x=pd.concat([problem.x.ffill(), future]))
+    after = slice(np.flatnonzero(problem.scored)[-1] + 1, None)
     columns = extended.columns.iloc[after].fillna(0)
-    data = {str(name): c.to_numpy()[:, None] for name, c in columns.items()} | sample.constants
+    data = {str(name): c.to_numpy()[:, None] for name, c in columns.items()} | problem.constants
 
     count = min(PATHS, 4_000_000 // len(columns)) // len(points) * len(points) or len(points)
     each = np.arange(count) % len(points)
-    q = sample.target.parameters(points[each])
+    q = problem.target.parameters(points[each])
     rng = np.random.default_rng(seed)
-    paths = run_forward(sample.model, q, data, last[:, each], y.to_numpy()[after], rng)
+    paths = run_forward(problem.model, q, data, last[:, each], y.to_numpy()[after], rng)
 
-    moves = sample.model.transition(sample.target.parameters(points), data, NUMPY)
+    moves = problem.model.transition(problem.target.parameters(points), data, NUMPY)
     beliefs = [last / last.sum(axis=0, dtype=float)]
     for transition in stack_transition(moves, len(columns), len(points)):
         beliefs.append(np.einsum("id,ijd->jd", beliefs[-1], transition))
@@ -49,15 +49,15 @@ def look_ahead(
         future.index,
         paths.expected[-horizon:].mean(axis=1),
         paths.values[-horizon:],
-        sample.by_regime(np.array(beliefs[-horizon:])),
+        problem.by_regime(np.array(beliefs[-horizon:])),
     )
 
 
-def replicate(sample: Sample, q: Values, rng: np.random.Generator) -> pd.DataFrame:
-    known = sample.y.mask(sample.scored).to_numpy()
-    start = sample.arrays(q)[2]
-    paths = run_forward(sample.model, q, sample.data, start, known, rng)
-    return pd.DataFrame(np.where(sample.scored[:, None], paths.values, np.nan), sample.y.index)
+def replicate(problem: Problem, q: Values, rng: np.random.Generator) -> pd.DataFrame:
+    known = problem.y.mask(problem.scored).to_numpy()
+    start = problem.arrays(q)[2]
+    paths = run_forward(problem.model, q, problem.data, start, known, rng)
+    return pd.DataFrame(np.where(problem.scored[:, None], paths.values, np.nan), problem.y.index)
 
 
 def check(observed: pd.Series, replicated: pd.DataFrame) -> pd.DataFrame:

@@ -12,12 +12,12 @@ from modelkit.inference.progress import Progress, silent
 from modelkit.regime.estimates import estimate_regimes
 from modelkit.regime.model import Model
 from modelkit.regime.momentum import Momentum
+from modelkit.regime.problem import Problem
 from modelkit.regime.result import Fit
-from modelkit.regime.sample import Sample
 from modelkit.regime.version import FAMILY
 
 
-class Request(request.Request[Sample, Fit]):
+class Request(request.Request[Problem, Fit]):
     family = FAMILY
 
     @classmethod
@@ -31,33 +31,33 @@ class Request(request.Request[Sample, Fit]):
         draws: int = DEFAULT_DRAWS,
         allow_trend: bool = False,
     ) -> "Request":
-        sample = Sample.of(y, model, x).checked()
-        if not allow_trend and (reason := sample.model.why_unsuitable(sample.y)):
+        problem = Problem.of(y, model, x).checked()
+        if not allow_trend and (reason := problem.model.why_unsuitable(problem.y)):
             raise TrendError(reason)
-        return cls(sample, seed, draws)
+        return cls(problem, seed, draws)
 
     @property
     def seconds(self) -> float:
-        states = len(self.sample.model.regime_of_state)
-        return (0.3 + 3e-4 * len(self.sample.y) * states**2.5 / 2) * self.draws / DEFAULT_DRAWS
+        states = len(self.problem.model.regime_of_state)
+        return (0.3 + 3e-4 * len(self.problem.y) * states**2.5 / 2) * self.draws / DEFAULT_DRAWS
 
     def summarise(self, posterior: Posterior, progress: Progress) -> Entry:
         """With the regimes put in their final order, and named."""
-        target = self.sample.target
+        target = self.problem.target
         q = target.parameters(posterior.points)
-        relabel, names = self.sample.model.name_regimes(q, target.constants)
+        relabel, names = self.problem.model.name_regimes(q, target.constants)
         posterior = posterior.permuted(target.permutation(relabel))
-        estimates = estimate_regimes(self.sample, posterior, progress)
+        estimates = estimate_regimes(self.problem, posterior, progress)
         return posterior.to_arrays() | estimates | {"regimes": np.array(names)}
 
     def result(self, entry: Entry) -> Fit:
-        return Fit(self.sample, self.seed, entry)
+        return Fit(self.problem, self.seed, entry)
 
     @classmethod
     def behind(cls, fit: Any) -> "Request":
         if not isinstance(fit, Fit):
             raise InputError("Pass the result of regime.fit, not a model or a series.")
-        return cls(fit.sample, fit.seed, fit.draws_per_chain)
+        return cls(fit.problem, fit.seed, fit.draws_per_chain)
 
 
 def fit(

@@ -9,28 +9,29 @@ import numpy as np
 import pandas as pd
 
 from modelkit.arrays import DEFAULT_PROB, KINDS, Array, interval
+from modelkit.data.frames import caption
 from modelkit.errors import choice, random_seed, whole
 from modelkit.filters import hmm, markov
 from modelkit.inference.cache import Entry
 from modelkit.inference.fitted import BayesianFit
 from modelkit.inference.target import Dimensions, Values
 from modelkit.regime import leave_one_out, prediction, stories
-from modelkit.regime.sample import Sample
+from modelkit.regime.problem import Problem
 
 
 class Fit(BayesianFit):
     """The parameters are always those given the whole sample. "Predicted" and "filtered" limit the
     data that say which *regime* a date is in, so they aren't real-time estimates."""
 
-    sample: Sample
+    problem: Problem
 
-    def __init__(self, sample: Sample, seed: int, entry: Entry) -> None:
-        self.sample, self.seed, self._entry = sample, seed, entry
-        self.model, self.y = sample.model, sample.y
+    def __init__(self, problem: Problem, seed: int, entry: Entry) -> None:
+        self.problem, self.seed, self._entry = problem, seed, entry
+        self.model, self.y = problem.model, problem.y
         self.regimes: list[str] = entry["regimes"].tolist()
 
     def __repr__(self) -> str:
-        return f"<{self.model.title} fit to {self.sample.scored.sum()} values. {self.verdict}>"
+        return f"<{self.model.title} fit to {self.problem.scored.sum()} values. {self.verdict}>"
 
     @property
     def dimensions(self) -> Dimensions:
@@ -38,21 +39,22 @@ class Fit(BayesianFit):
 
     @property
     def meanings(self) -> Mapping[str, str]:
-        return self.model.describe()
+        x = self.problem.x
+        return self.model.describe({name: caption(x, name).title for name in x})
 
     @cached_property
     def observed(self) -> pd.Series:
-        return self.y.where(self.sample.scored)
+        return self.y.where(self.problem.scored)
 
     @property
     def _seconds_per_draw(self) -> float:
-        return leave_one_out.seconds_per_draw(self.sample)
+        return leave_one_out.seconds_per_draw(self.problem)
 
     def _leave_one_out(self, q: Values) -> Array:
-        return leave_one_out.log_densities(self.sample, q).T
+        return leave_one_out.log_densities(self.problem, q).T
 
     def _replicate(self, q: Values, rng: np.random.Generator) -> Array:
-        return prediction.replicate(self.sample, q, rng).to_numpy().T
+        return prediction.replicate(self.problem, q, rng).to_numpy().T
 
     def _by_date(self, values: Array) -> pd.DataFrame:
         return pd.DataFrame(values, self.y.index, self.regimes, dtype=float, copy=True)
@@ -86,7 +88,7 @@ class Fit(BayesianFit):
         rng = np.random.default_rng(random_seed(seed))
         count = whole("count", count, 1, 4_000_000 // len(self.y))
         q = self.target.parameters(rng.choice(self.posterior.points, count))
-        log_likelihoods, transition, initial = self.sample.arrays(q)
+        log_likelihoods, transition, initial = self.problem.arrays(q)
         filtered = hmm.smooth(log_likelihoods, transition, initial).filtered
         names = np.array(self.regimes)[list(self.model.regime_of_state)]
         return pd.DataFrame(names[hmm.sample_paths(filtered, transition, rng)], self.y.index)
@@ -94,9 +96,9 @@ class Fit(BayesianFit):
     @cached_property
     def _transition_draws(self) -> Array:
         """(regimes, regimes, draws), with any drivers at their means."""
-        matrix = self.sample.typical_transition(self.target.parameters(self.posterior.points))
+        matrix = self.problem.typical_transition(self.target.parameters(self.posterior.points))
         first_states = np.unique(self.model.regime_of_state, return_index=True)[1]
-        return self.sample.by_regime(matrix[first_states])
+        return self.problem.by_regime(matrix[first_states])
 
     def transitions(self) -> pd.DataFrame:
         """The posterior mean chance of each move in one period."""
@@ -122,7 +124,7 @@ class Fit(BayesianFit):
         """Simulated futures. Predictors that `x` leaves out are held at their last values."""
         points = self.posterior.points[self._entry["used"]]
         return prediction.look_ahead(
-            self.sample, points, self._entry["last"], horizon, x, self.seed
+            self.problem, points, self._entry["last"], horizon, x, self.seed
         )
 
     def forecast(self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
@@ -137,7 +139,7 @@ class Fit(BayesianFit):
     def replicate(self, count: int = 200, seed: int = 1) -> pd.DataFrame:
         """Dates x draws: series simulated from the fitted model, with NaN where y isn't scored."""
         q = self._some_parameters(whole("count", count, 1, 4_000_000 // len(self.y)))
-        return prediction.replicate(self.sample, q, np.random.default_rng(random_seed(seed)))
+        return prediction.replicate(self.problem, q, np.random.default_rng(random_seed(seed)))
 
     def predictive_check(self) -> pd.DataFrame:
         """Features of y beside their range over series simulated from the fitted model."""

@@ -29,14 +29,14 @@ class Sensitivity(Task[dict[str, pd.DataFrame]]):
 
     @cached_property
     def refits(self) -> list[Request]:
-        sample = self.request.sample
-        models = (replace(sample.model, sticky=sticky) for sticky in STICKINESS)
-        return [self.request.about(replace(sample, model=model)) for model in models]
+        problem = self.request.problem
+        models = (replace(problem.model, sticky=sticky) for sticky in STICKINESS)
+        return [self.request.about(replace(problem, model=model)) for model in models]
 
     @cached_property
     def key(self) -> str:
         # Only exchangeable regimes take their order from the fit at the user's own stickiness.
-        named_by = self.request if self.request.sample.model.symmetric else self.refits[0]
+        named_by = self.request if self.request.problem.model.symmetric else self.refits[0]
         return FAMILY.key("sensitivity", named_by.key)
 
     @property
@@ -49,7 +49,7 @@ class Sensitivity(Task[dict[str, pd.DataFrame]]):
 
     def compute(self, progress: Progress) -> Entry:
         fits = run_all(self.refits, progress, self.executor)
-        reference = self.request.run(progress) if self.request.sample.model.symmetric else fits[0]
+        reference = self.request.run(progress) if self.request.problem.model.symmetric else fits[0]
         tables = np.array([_aligned(fit, reference) for fit in fits], dtype=np.float32)
         return {"probabilities": tables, "regimes": np.array(reference.regimes)}
 
@@ -57,7 +57,9 @@ class Sensitivity(Task[dict[str, pd.DataFrame]]):
         names = ("sticky", "regime")
         columns = pd.MultiIndex.from_product([STICKINESS, entry["regimes"].tolist()], names=names)
         return {
-            kind: pd.DataFrame(np.hstack(tables), self.request.sample.y.index, columns, dtype=float)
+            kind: pd.DataFrame(
+                np.hstack(tables), self.request.problem.y.index, columns, dtype=float
+            )
             for kind, tables in zip(KINDS, entry["probabilities"].swapaxes(0, 1), strict=True)
         }
 

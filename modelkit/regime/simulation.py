@@ -8,7 +8,7 @@ from modelkit.arrays import NUMPY, Array
 from modelkit.filters.markov import pick
 from modelkit.inference.target import Values
 from modelkit.regime.model import Data, Model
-from modelkit.regime.sample import stack_transition
+from modelkit.regime.problem import stack_transition
 
 
 @dataclass(frozen=True)

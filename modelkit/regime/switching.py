@@ -236,12 +236,13 @@ class Switching(Model):
         moves = [f"{regimes[i]} to {regimes[j]}" for i, j in self._moves]
         return dict.fromkeys(by_regime, ("regime", regimes)) | {"exits": ("move", moves)}
 
-    def describe(self) -> Mapping[str, str]:
+    def describe(self, titles: Mapping[str, str]) -> Mapping[str, str]:
+        predictors, drivers = ([titles[x] for x in xs] for xs in (self.predictors, self.drivers))
         return {
             **self.meanings,
             **{f"ar{i + 1}": f"Coefficient on lag {i + 1}" for i in range(self.lags)},
-            **{f"beta{j + 1}": f"Coefficient on {x}" for j, x in enumerate(self.predictors)},
-            **{f"gamma{j + 1}": f"Log-odds of staying per {z}" for j, z in enumerate(self.drivers)},
+            **{f"beta{j + 1}": f"Coefficient on {x}" for j, x in enumerate(predictors)},
+            **{f"gamma{j + 1}": f"Log-odds of staying per {z}" for j, z in enumerate(drivers)},
             **({"sigma": "Shock scale"} if self.errors == "student" else {}),
         }
 

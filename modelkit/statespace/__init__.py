@@ -1,14 +1,14 @@
 """Linear Gaussian state-space models.
 
-A model is a `Sample`: it gives its priors and its `Equations`. The likelihood that is sampled, the
+A model is a `Problem`: it gives its priors and its `Equations`. The likelihood that is sampled, the
 maximum of that likelihood, the states, the forecasts and the trace all follow from those.
 """
 
 from modelkit.filters.system import Block
 from modelkit.statespace.equations import Combination, Dense, Equations
+from modelkit.statespace.problem import Problem
 from modelkit.statespace.request import Request
 from modelkit.statespace.result import Fit, MaximumLikelihood
-from modelkit.statespace.sample import Sample
 
 __all__ = [
     "Block",
@@ -17,6 +17,6 @@ __all__ = [
     "Equations",
     "Fit",
     "MaximumLikelihood",
+    "Problem",
     "Request",
-    "Sample",
 ]

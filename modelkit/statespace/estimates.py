@@ -10,11 +10,11 @@ from modelkit.filters import kalman
 from modelkit.filters.system import System, square_root
 from modelkit.inference.progress import Progress, silent
 from modelkit.inference.target import Values, flatten
-from modelkit.statespace.sample import Draw, Sample
+from modelkit.statespace.problem import Draw, Problem
 
 
 def estimate_states(
-    sample: Sample, q: Values, kinds: Sequence[str], progress: Progress = silent
+    problem: Problem, q: Values, kinds: Sequence[str], progress: Progress = silent
 ) -> dict[str, Array]:
     """For a model in logs, all this is in logs. From a diffuse start, what the data so far can't
     yet tell is NaN.
@@ -23,10 +23,10 @@ def estimate_states(
     residuals         (T, p): one-step errors in units of their sd, if "predicted" is among `kinds`
     last              (draws, m, 1 + m): the final state's mean, and a square root of its variance
     """
-    y, count = sample.observations, len(sample.layout.results)
+    y, count = problem.observations, len(problem.layout.results)
     moments = np.empty((len(kinds), 2, len(y), count + y.shape[1], len(flatten(q)[0])))
     last = []
-    for i, (draw, weights, means) in enumerate(_with_results(sample, q)):
+    for i, (draw, weights, means) in enumerate(_with_results(problem, q)):
         progress(1, "Working out the states")
         find = _from_diffuse_start if draw.system.diffuse.any() else _from_known_start
         moments[..., i], final = find(draw.system, y - draw.mean, np.nan_to_num(weights), kinds)
@@ -41,9 +41,9 @@ def estimate_states(
     return estimates | {"last": np.array(last)}
 
 
-def _with_results(sample: Sample, q: Values) -> Iterator[tuple[Draw, Array, Array]]:
+def _with_results(problem: Problem, q: Values) -> Iterator[tuple[Draw, Array, Array]]:
     """Each draw, with the weights and means of the results and then of the observed series."""
-    for equations, draws in sample.in_batches(q):
+    for equations, draws in problem.in_batches(q):
         rows = equations.rows([*equations.results.values(), *equations.observed.values()])
         weights, means = (matrix.array() for matrix in rows)
         for i, draw in enumerate(draws):
@@ -54,7 +54,7 @@ def _from_known_start(
     system: System, y: Array, weights: Array, kinds: Sequence[str]
 ) -> tuple[list[list[Array]], kalman.Moments]:
     """The mean and variance of weights x state, of each kind, and the filtered states."""
-    run = kalman.Pass(system, y)
+    run = kalman.FilterRun(system, y)
     used = np.flatnonzero(weights.reshape(-1, weights.shape[-1]).any(axis=0))
     weights = weights[..., used]
     return [
@@ -74,31 +74,31 @@ def _from_diffuse_start(
     return [[k.mean, np.nan_to_num(k.sd**2, posinf=0)] for k in known], start.moments("smoothed")
 
 
-def sample_results(sample: Sample, q: Values, rng: np.random.Generator) -> Array:
+def sample_results(problem: Problem, q: Values, rng: np.random.Generator) -> Array:
     """(draws, T, results): one joint draw of the results for each draw of the parameters."""
     paths = []
-    for draw, weights, means in _with_results(sample, q):
-        states = kalman.sample_states(draw.system, sample.observations - draw.mean, rng)
+    for draw, weights, means in _with_results(problem, q):
+        states = kalman.sample_states(draw.system, problem.observations - draw.mean, rng)
         paths.append(means + np.einsum("...km,...m->...k", weights, states))
-    return np.array(paths)[..., : len(sample.layout.results)]
+    return np.array(paths)[..., : len(problem.layout.results)]
 
 
-def leave_one_out(sample: Sample, q: Values) -> Array:
+def leave_one_out(problem: Problem, q: Values) -> Array:
     """(draws, T): the log density of each date's y, in its own units, given all the others."""
-    y = sample.observations
-    densities = [kalman.leave_one_out(draw.system, y - draw.mean) for draw in sample.at(q)]
-    return np.array(densities) + sample.log_jacobians
+    y = problem.observations
+    densities = [kalman.leave_one_out(draw.system, y - draw.mean) for draw in problem.at(q)]
+    return np.array(densities) + problem.log_jacobians
 
 
-def replicate(sample: Sample, q: Values, rng: np.random.Generator) -> Array:
+def replicate(problem: Problem, q: Values, rng: np.random.Generator) -> Array:
     """(draws, T, p): new data with new shocks. The first state is drawn from its posterior, as the
     parameters are, since it holds the starting level and any constant coefficients."""
-    y, paths = sample.observations, []
-    for draw in sample.at(q):
+    y, paths = problem.observations, []
+    for draw in problem.at(q):
         first = kalman.sample_states(draw.system, y - draw.mean, rng)[0]
         started = replace(
             draw.system, initial_mean=first, initial_cov=0, stationary=False, diffuse=False
         )
         paths.append(draw.mean + kalman.simulate(started, len(y), rng)[1])
     with np.errstate(over="ignore"):  # a wandering slope in logs can run beyond any float
-        return sample.in_units(np.array(paths))
+        return problem.in_units(np.array(paths))

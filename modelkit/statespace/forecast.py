@@ -6,14 +6,14 @@ import pandas as pd
 from modelkit.arrays import NUMPY, Array, interval
 from modelkit.filters.system import square_root
 from modelkit.inference.target import Values
-from modelkit.statespace.sample import Sample
+from modelkit.statespace.problem import Problem
 
 PATHS = 8000
 BAND = ["mean", "lower", "upper"]
 
 
 def look_ahead(
-    sample: Sample, q: Values, last: Array, future: pd.DataFrame, seed: int
+    problem: Problem, q: Values, last: Array, future: pd.DataFrame, seed: int
 ) -> tuple[Array, Array]:
     """The observed series' mean (horizon, p) and simulated paths (horizon, p, paths).
 
@@ -21,8 +21,8 @@ def look_ahead(
     ahead. The random numbers don't depend on them, so two scenarios differ by nothing else.
     """
     # From the last date of the data, whose shock leads to the first date ahead.
-    x = pd.concat([sample.x.iloc[-1:], future])
-    arrays = sample.equations(q, sample.data_for(x), NUMPY).arrays()
+    x = pd.concat([problem.x.iloc[-1:], future])
+    arrays = problem.equations(q, problem.data_for(x), NUMPY).arrays()
     root = square_root(arrays["state_cov"])
     root = root[..., root.reshape(-1, root.shape[-1]).any(axis=0)]
     rng, draws = np.random.default_rng(seed), len(last)
@@ -46,7 +46,7 @@ def look_ahead(
         steps.append(signal + on(t, sds) * noise(signal.shape[1]))
     values = np.moveaxis(np.array(steps), 1, 2)
     mean, paths = values[..., 0].mean(axis=-1), values[..., 1:].reshape(*values.shape[:2], -1)
-    return sample.in_units(mean), sample.in_units(paths)
+    return problem.in_units(mean), problem.in_units(paths)
 
 
 def forecast_table(

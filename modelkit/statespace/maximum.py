@@ -8,7 +8,7 @@ from modelkit.errors import InputError
 from modelkit.filters import kalman
 from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.progress import Progress
-from modelkit.statespace.sample import Sample, draws_of
+from modelkit.statespace.problem import Problem, draws_of
 
 STARTS = 5
 # A parameter along which the log-likelihood curves less than this, per squared prior sd, has run
@@ -20,10 +20,10 @@ class Likelihood:
     """The priors only supply the coordinates: a *shift* is the distance from their medians, in
     prior sds."""
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample, self.spread = sample, sample.target.spread
-        self.directions = sample.layout.directions
-        self.centre = sample.target.centre
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.spread = problem, problem.target.spread
+        self.directions = problem.layout.directions
+        self.centre = problem.target.centre
 
     def point(self, shift: Array) -> Array:
         return self.centre + shift * self.spread
@@ -31,9 +31,11 @@ class Likelihood:
     def loss(self, shift: Array) -> tuple[float, Array]:
         """Minus the log-likelihood, and its gradient. The filter gives the derivatives by the
         matrices, and differences give the matrices' own."""
-        sample, nudges = self.sample, 1e-6 * np.eye(len(shift))
-        q = sample.target.parameters(self.point(np.vstack([shift, shift + nudges, shift - nudges])))
-        equations = sample.equations(q, sample.data, NUMPY)
+        problem, nudges = self.problem, 1e-6 * np.eye(len(shift))
+        q = problem.target.parameters(
+            self.point(np.vstack([shift, shift + nudges, shift - nudges]))
+        )
+        equations = problem.equations(q, problem.data, NUMPY)
         arrays = equations.arrays()
         slopes = {
             name: np.subtract(*np.split(values[1:], 2)).reshape(len(shift), -1) / 2e-6
@@ -43,7 +45,7 @@ class Likelihood:
         (here,) = draws_of(arrays, self.directions, 1)
         free = None if "design" in slopes else equations.matrices["transition"].free
         try:
-            value, by = kalman.gradient(here.system, sample.observations - here.mean, free)
+            value, by = kalman.gradient(here.system, problem.observations - here.mean, free)
         except InputError:
             return np.inf, np.zeros_like(shift)
         by["mean"] = -(by["y"] if here.mean.ndim == 2 else by["y"].sum(axis=0))
@@ -57,15 +59,15 @@ class Likelihood:
         information = ((rows + rows.T) / 2)[np.ix_(inside, inside)]
         if (np.linalg.eigvalsh(information) <= 0).any():
             return np.full(len(shift), np.nan)
-        above, below = (self.sample.target.table(self.point(shift + s)) for s in (steps, -steps))
+        above, below = (self.problem.target.table(self.point(shift + s)) for s in (steps, -steps))
         slopes = (above - below)[inside] / 2e-4
         variances = (slopes * np.linalg.solve(information, slopes)).sum(axis=0)
         return np.where(inside, np.sqrt(variances), np.nan)
 
 
-def maximise(sample: Sample, seed: int, progress: Progress) -> dict[str, Array]:
+def maximise(problem: Problem, seed: int, progress: Progress) -> dict[str, Array]:
     """The best point found as `used`, with its `loglik` and the parameters' `standard_errors`."""
-    likelihood, target = Likelihood(sample), sample.target
+    likelihood, target = Likelihood(problem), problem.target
     draws = target.draw_prior(STARTS - 1, np.random.default_rng(seed))
     starts = [0 * target.spread, *(draws - likelihood.centre) / target.spread]
     if not np.isfinite(likelihood.loss(starts[0])[0]):
@@ -86,6 +88,6 @@ def maximise(sample: Sample, seed: int, progress: Progress) -> dict[str, Array]:
     best = min(runs, key=lambda run: run.fun)
     return {
         "used": likelihood.point(best.x)[None],
-        "loglik": np.array(sample.log_jacobians.sum() - best.fun),
+        "loglik": np.array(problem.log_jacobians.sum() - best.fun),
         "standard_errors": likelihood.standard_errors(best.x),
     }

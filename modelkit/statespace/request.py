@@ -11,14 +11,14 @@ from modelkit.inference import request
 from modelkit.inference.cache import Entry
 from modelkit.inference.posterior import Posterior
 from modelkit.inference.progress import Progress
+from modelkit.statespace.problem import Problem
 from modelkit.statespace.result import KINDS, Fit, MaximumLikelihood
-from modelkit.statespace.sample import Sample
 
 METHODS = {"nuts": "Bayesian", "ml": "Maximum likelihood"}
 
 
 @dataclass(frozen=True, eq=False)
-class Request[S: Sample](request.Request[S, Any]):
+class Request[S: Problem](request.Request[S, Any]):
     method: str = "nuts"
 
     def __post_init__(self) -> None:
@@ -28,18 +28,18 @@ class Request[S: Sample](request.Request[S, Any]):
     @property
     def seconds(self) -> float:
         gradients = 50 * self.draws if self.method == "nuts" else 500
-        return 2 + gradients * len(self.sample.y) * (10 + len(self.sample.states) ** 2) * 6e-9
+        return 2 + gradients * len(self.problem.y) * (10 + len(self.problem.states) ** 2) * 6e-9
 
     def compute(self, progress: Progress) -> Entry:
         if self.method == "nuts":
             return super().compute(progress)
         from modelkit.statespace.maximum import maximise
 
-        best = maximise(self.sample, self.seed, progress)
+        best = maximise(self.problem, self.seed, progress)
         return best | self.estimates(best["used"], progress)
 
     def summarise(self, posterior: Posterior, progress: Progress) -> Entry:
-        evidence = posterior.log_evidence + self.sample.log_jacobians.sum()
+        evidence = posterior.log_evidence + self.problem.log_jacobians.sum()
         used = posterior.points[posterior.representative(self.most_used)]
         arrays = replace(posterior, log_evidence=evidence).to_arrays()
         return arrays | {"used": used} | self.estimates(used, progress)
@@ -47,12 +47,14 @@ class Request[S: Sample](request.Request[S, Any]):
     @property
     def most_used(self) -> int:
         """How many of the draws the states and forecasts are averaged over."""
-        return int(np.clip(160_000 // len(self.sample.y), 50, 400))
+        return int(np.clip(160_000 // len(self.problem.y), 50, 400))
 
     def estimates(self, points: Array, progress: Progress) -> dict[str, Array]:
         from modelkit.statespace.estimates import estimate_states
 
-        return estimate_states(self.sample, self.sample.target.parameters(points), KINDS, progress)
+        return estimate_states(
+            self.problem, self.problem.target.parameters(points), KINDS, progress
+        )
 
     def result(self, entry: Entry) -> Any:
-        return (Fit if self.method == "nuts" else MaximumLikelihood)(self.sample, self.seed, entry)
+        return (Fit if self.method == "nuts" else MaximumLikelihood)(self.problem, self.seed, entry)

@@ -14,19 +14,19 @@ from modelkit.inference.cache import Entry
 from modelkit.inference.fitted import MAX_HORIZON, BayesianFit, Forecast, scalar_labels
 from modelkit.inference.target import Values
 from modelkit.statespace.forecast import BAND, forecast_table, look_ahead
-from modelkit.statespace.sample import Sample
+from modelkit.statespace.problem import Problem
 
 
 class Results:
     """What both kinds of fit offer. The parameters always use the whole sample."""
 
-    def __init__(self, sample: Sample, seed: int, entry: Entry) -> None:
-        self.sample, self.seed, self._entry = sample, seed, entry
-        self.model, self.y = sample.model, sample.y
+    def __init__(self, problem: Problem, seed: int, entry: Entry) -> None:
+        self.problem, self.seed, self._entry = problem, seed, entry
+        self.model, self.y = problem.model, problem.y
 
     def _tables(self, kind: str) -> list[pd.DataFrame]:
         """The mean, and the two ends of the band."""
-        names, bands = list(self.sample.layout.results), self._entry[choice("kind", kind, KINDS)]
+        names, bands = list(self.problem.layout.results), self._entry[choice("kind", kind, KINDS)]
         return [pd.DataFrame(table, self.y.index, names, copy=True) for table in bands]
 
     def states(self, kind: str = "smoothed") -> pd.DataFrame:
@@ -48,12 +48,12 @@ class Results:
 
         rng = np.random.default_rng(random_seed(seed))
         points = rng.choice(self._entry["used"], whole("count", count, 1, 1000))
-        return sample_results(self.sample, self.sample.target.parameters(points), rng)
+        return sample_results(self.problem, self.problem.target.parameters(points), rng)
 
     def _look_ahead(self, horizon: int, x: Any) -> tuple[pd.PeriodIndex, Array, Array]:
-        future = future_frame(x, self.sample.x, whole("The horizon", horizon, 1, MAX_HORIZON))
-        q = self.sample.target.parameters(self._entry["used"])
-        return future.index, *look_ahead(self.sample, q, self._entry["last"], future, self.seed)
+        future = future_frame(x, self.problem.x, whole("The horizon", horizon, 1, MAX_HORIZON))
+        q = self.problem.target.parameters(self._entry["used"])
+        return future.index, *look_ahead(self.problem, q, self._entry["last"], future, self.seed)
 
     def outlook(self, horizon: int, x: Any = None) -> Forecast:
         """Simulated futures of y, or of its first column."""
@@ -82,26 +82,26 @@ class Bayesian(BayesianFit):
 
     @property
     def meanings(self) -> Mapping[str, str]:
-        return self.sample.meanings
+        return self.problem.meanings
 
     @cached_property
     def observed(self) -> Any:
-        return self.sample.y.where(self.sample.modelled.notna())
+        return self.problem.y.where(self.problem.modelled.notna())
 
     @property
     def _seconds_per_draw(self) -> float:
-        dates, series = self.sample.observations.shape
-        return 5e-4 + dates * (1e-6 + 5e-9 * series * len(self.sample.states) ** 2)
+        dates, series = self.problem.observations.shape
+        return 5e-4 + dates * (1e-6 + 5e-9 * series * len(self.problem.states) ** 2)
 
     def _leave_one_out(self, q: Values) -> Array:
         from modelkit.statespace.estimates import leave_one_out
 
-        return leave_one_out(self.sample, q)
+        return leave_one_out(self.problem, q)
 
     def _replicate(self, q: Values, rng: np.random.Generator) -> Array:
         from modelkit.statespace.estimates import replicate
 
-        return replicate(self.sample, q, rng).reshape(-1, *self.observed.shape)
+        return replicate(self.problem, q, rng).reshape(-1, *self.observed.shape)
 
 
 class Fit(Results, Bayesian):
@@ -119,17 +119,17 @@ class MaximumLikelihood(Results):
     def aic(self) -> float:
         """Counting the parameters and the unknown starting values (Durbin and Koopman 2012, 7.4).
         It ranks models of one series that have the same unknown starting values."""
-        return 2 * (len(self.params) + len(self.sample.layout.unknown_starts) - self.loglik)
+        return 2 * (len(self.params) + len(self.problem.layout.unknown_starts) - self.loglik)
 
     @property
     def labels(self) -> dict[str, str]:
         return scalar_labels(
-            self.sample.target.priors, self.sample.target.dimensions, self.sample.meanings
+            self.problem.target.priors, self.problem.target.dimensions, self.problem.meanings
         )
 
     @property
     def params(self) -> pd.Series:
-        return pd.Series(self.sample.target.table(self._entry["used"])[0], list(self.labels))
+        return pd.Series(self.problem.target.table(self._entry["used"])[0], list(self.labels))
 
     def summary(self) -> pd.DataFrame:
         """`estimate` and `std_error` of each parameter. An estimate at the edge of its range, such

@@ -17,8 +17,8 @@ from modelkit.inference.cache import Entry, Task, run_all
 from modelkit.inference.fitted import Forecast
 from modelkit.inference.progress import Progress, silent
 from modelkit.structural.model import Model
+from modelkit.structural.problem import Problem
 from modelkit.structural.request import Request
-from modelkit.structural.sample import Sample
 from modelkit.structural.version import FAMILY
 
 FORECASTERS = ("Structural", "ETS", "Naive")
@@ -37,7 +37,7 @@ class Origin(Task[Array]):
 
     @cached_property
     def key(self) -> str:
-        smoothing = ets.Request(self.request.sample.y, self.smoothing).key
+        smoothing = ets.Request(self.request.problem.y, self.smoothing).key
         return FAMILY.key("origin", self.request.key, smoothing, self.end, self.horizon)
 
     @property
@@ -48,9 +48,9 @@ class Origin(Task[Array]):
     def seconds(self) -> float:
         return self.request.seconds + 1
 
-    def _sample(self) -> Sample:
+    def _problem(self) -> Problem:
         """Without the predictors and events that haven't varied yet, so have no known effect."""
-        whole_sample = self.request.sample
+        whole_sample = self.request.problem
         y, model = whole_sample.y.iloc[: self.end], whole_sample.model
         columns = whole_sample.x.join(model.event_columns(whole_sample.y.index))
         varied = columns.loc[y.dropna().index].nunique() > 1
@@ -59,22 +59,22 @@ class Origin(Task[Array]):
             for kind in ("predictors", "dynamic", "reverting")
         }
         model = replace(model, events=[e for e in model.events if varied[e[0]]], **kept)
-        return Sample.of(y, model, whole_sample.x, whole_sample.diffuse)
+        return Problem.of(y, model, whole_sample.x, whole_sample.diffuse)
 
     def compute(self, progress: Progress) -> Entry:
         """If either model can't be fitted here, no forecaster is scored."""
         unscored = {"scores": np.full((3, len(FORECASTERS), self.horizon), np.nan)}
         try:
-            sample = self._sample()
-            structural = self.request.about(sample).run(progress)
-            smoothed = ets.Request.of(sample.y, self.smoothing).run(progress)
+            problem = self._problem()
+            structural = self.request.about(problem).run(progress)
+            smoothed = ets.Request.of(problem.y, self.smoothing).run(progress)
             forecasts = [fit.outlook(self.horizon) for fit in (structural, smoothed)]
         except InputError:
             return unscored
         if not getattr(structural, "converged", True):
             return unscored
-        forecasts.append(naive(sample.y, self.horizon, sample.model.season(sample.y.index)))
-        actual = self.request.sample.y.reindex(forecasts[0].dates).to_numpy()
+        forecasts.append(naive(problem.y, self.horizon, problem.model.season(problem.y.index)))
+        actual = self.request.problem.y.reindex(forecasts[0].dates).to_numpy()
         return {"scores": np.stack([score(forecast, actual) for forecast in forecasts], axis=1)}
 
     def result(self, entry: Entry) -> Array:
@@ -95,7 +95,7 @@ class Backtest(Task[pd.DataFrame]):
     @cached_property
     def ends(self) -> Array:
         """How many dates each training sample has: evenly spread over the later half."""
-        dates = len(self.request.sample.y)
+        dates = len(self.request.problem.y)
         first, horizon = max(dates // 2, 24), whole("The horizon", self.horizon, 1, 60)
         if dates - horizon - first < 3:
             raise InputError("The series is too short to backtest: use a longer window.")
@@ -105,7 +105,7 @@ class Backtest(Task[pd.DataFrame]):
 
     @cached_property
     def key(self) -> str:
-        smoothing = ets.Request(self.request.sample.y, self.smoothing).key
+        smoothing = ets.Request(self.request.problem.y, self.smoothing).key
         return FAMILY.key("backtest", self.request.key, smoothing, self.ends.tolist(), self.horizon)
 
     @property

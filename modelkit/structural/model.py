@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from modelkit.data.frames import caption
 from modelkit.data.periods import season_length, to_period
 from modelkit.data.seasons import unseen_seasons
 from modelkit.errors import InputError, Spec, choice, names, number, whole
@@ -117,7 +118,7 @@ class Model(Spec):
             raise InputError("Yearly data have no seasons: leave the seasonal component out.")
         return period
 
-    def components(self, y: pd.Series) -> tuple[Component, ...]:
+    def components(self, y: pd.Series, x: pd.DataFrame) -> tuple[Component, ...]:
         parts: list[Component] = [Trend(self.trend)]
         if self.seasonal:
             period = self.season(y.index)
@@ -132,7 +133,8 @@ class Model(Spec):
         columns = [(kind, name) for kind, group in kinds.items() for name in group]
         several = len(self.dynamic + self.reverting) > 1
         for i, (kind, name) in enumerate(columns, start=1):
-            parts.append(Regression(kind, i, str(i) * several, name, centred=name in self.needs))
+            title, centred = caption(x, name).title, name in self.needs
+            parts.append(Regression(kind, i, str(i) * several, name, title, centred))
         return tuple(parts)
 
     def event_columns(self, index: pd.PeriodIndex) -> pd.DataFrame:

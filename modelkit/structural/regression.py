@@ -26,13 +26,14 @@ class Regression(Component):
     number: int
     suffix: str
     name: str = field(compare=False)
+    title: str = field(compare=False)
     centred: bool = field(default=True, compare=False)
 
     @property
     def meanings(self) -> Mapping[str, str]:  # type: ignore[override]
         return {
-            f"sigma_beta{self.suffix}": f"Shock sd of the coefficient on {self.name}",
-            f"rho_beta{self.suffix}": f"Persistence of the coefficient on {self.name}",
+            f"sigma_beta{self.suffix}": f"Shock sd of the coefficient on {self.title}",
+            f"rho_beta{self.suffix}": f"Persistence of the coefficient on {self.title}",
         }
 
     @property

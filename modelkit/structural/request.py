@@ -7,14 +7,14 @@ from modelkit import statespace
 from modelkit.inference.cache import Entry
 from modelkit.inference.progress import Progress, silent
 from modelkit.structural.model import Model
+from modelkit.structural.problem import Problem
 from modelkit.structural.result import Fit, MaximumLikelihood
-from modelkit.structural.sample import Sample
 from modelkit.structural.version import FAMILY
 
 DEFAULT_DRAWS = 450
 
 
-class Request(statespace.Request[Sample]):
+class Request(statespace.Request[Problem]):
     family = FAMILY
 
     @classmethod
@@ -30,10 +30,10 @@ class Request(statespace.Request[Sample]):
     ) -> "Request":
         if method == "ml" and isinstance(model, Model):
             model = replace(model, flexibility=())  # it scales priors, which play no part
-        return cls(Sample.of(y, model, x, diffuse=method == "ml"), seed, draws, method)
+        return cls(Problem.of(y, model, x, diffuse=method == "ml"), seed, draws, method)
 
     def result(self, entry: Entry) -> Fit | MaximumLikelihood:
-        return (Fit if self.method == "nuts" else MaximumLikelihood)(self.sample, self.seed, entry)
+        return (Fit if self.method == "nuts" else MaximumLikelihood)(self.problem, self.seed, entry)
 
 
 def fit(

@@ -9,7 +9,7 @@ from modelkit.errors import choice
 from modelkit.statespace.result import KINDS, Results, band_of
 from modelkit.structural import logs
 from modelkit.structural.model import Model
-from modelkit.structural.sample import Sample
+from modelkit.structural.problem import Problem
 
 
 class Decomposition(Results):
@@ -20,16 +20,16 @@ class Decomposition(Results):
     exponential of the mean log, which is close to the median.
     """
 
-    sample: Sample
+    problem: Problem
     model: Model
 
     @property
     def state_names(self) -> list[str]:
-        return [name for kind, name in self.sample.layout.results if kind == "state"]
+        return [name for kind, name in self.problem.layout.results if kind == "state"]
 
     @property
     def part_names(self) -> list[str]:
-        return [name for kind, name in self.sample.layout.results if kind == "part"]
+        return [name for kind, name in self.problem.layout.results if kind == "part"]
 
     def _tables(self, kind: str, parts: bool = False) -> list[pd.DataFrame]:
         states, components = np.split(

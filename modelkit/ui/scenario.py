@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from modelkit.data.frames import caption
 from modelkit.data.periods import labels
 from modelkit.ui import widgets
 from modelkit.ui.page import Page
@@ -12,15 +13,15 @@ from modelkit.views.decomposition import DecompositionView
 
 def draw(page: Page[DecompositionView]) -> None:
     view, future = page.view, page.view.future
-    name, last = future.columns[0], view.request.sample.x.ffill().iloc[-1]
-    reach = float(f"{view.request.sample.x[name].std():.1g}")
+    name, last = future.columns[0], view.request.problem.x.ffill().iloc[-1]
+    reach = float(f"{view.request.problem.x[name].std():.1g}")
 
     def ramp(change: float) -> None:
         steps = np.arange(1, len(future) + 1) / len(future)
         page.go(view.with_future(future.assign(**{name: (last[name] + change * steps).round(6)})))
 
     change = float(np.clip(round(future[name].iloc[-1] - last[name], 6), -reach, reach))
-    unit = view.request.sample.units_of(name)
+    unit = caption(view.request.problem.x, name).unit
     widgets.bound(
         st.slider,
         f"ramp-{reach}",

@@ -185,7 +185,7 @@ class DecompositionView(SeriesView):
     @cached_property
     def future(self) -> pd.DataFrame:
         """The predictors' path. An edit named "3 FEDFUNDS" holds from 3 periods ahead onwards."""
-        last = self.request.sample.x.ffill().iloc[-1]
+        last = self.request.problem.x.ffill().iloc[-1]
         edits = dict(self.scenario)
         steps = range(1, self.horizon + 1)
         table = pd.DataFrame(
@@ -196,11 +196,11 @@ class DecompositionView(SeriesView):
             table.ffill()
             .fillna(last)
             .reindex(range(self.horizon))
-            .set_axis(periods_after(self.request.sample.y.index, self.horizon))
+            .set_axis(periods_after(self.request.problem.y.index, self.horizon))
         )
 
     def with_future(self, table: pd.DataFrame) -> Self:
-        before = pd.concat([self.request.sample.x.ffill().iloc[-1:], table]).to_numpy(dtype=float)
+        before = pd.concat([self.request.problem.x.ffill().iloc[-1:], table]).to_numpy(dtype=float)
         moves = np.argwhere(np.abs(np.diff(before, axis=0)) > 0)
         return self.replace(
             scenario=tuple(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from modelkit import data, ets, structural
+from modelkit.data.frames import caption
 from modelkit.residuals import autocorrelation
 from modelkit.structural.logs import swings_grow_with_level
 
@@ -32,7 +33,7 @@ def components(smoothed: ets.Fit, fit: structural.Decomposition, kind: str, quot
         sentence += " It finds **no cycle**."
     for name in fit.model.needs[:1]:
         last = fit.band(name, kind).iloc[-1]
-        unit = fit.sample.units_of(name)
+        unit = caption(fit.problem.x, name).unit
         sentence += (
             f" The coefficient on {quote(f'{name} ({unit})' if unit else name)} "
             f"{'is' if name in fit.model.predictors else 'ends at'} **{last['mean']:.2g}** (90% "
@@ -46,7 +47,7 @@ def bands(fit: structural.Decomposition) -> str:
         "Bands hold 90%. Filtered estimates use the data up to each date, and smoothed ones all of "
         "it. The parameters always use the whole sample"
     )
-    text += ", and the bands take them as known." if fit.sample.diffuse else "."
+    text += ", and the bands take them as known." if fit.problem.diffuse else "."
     if fit.model.needs:
         text += (
             " The trend is where the series would be with its predictors at their means, and a "
@@ -139,7 +140,7 @@ def backtest(table: pd.DataFrame) -> str:
 
 
 def backtest_method(request: structural.Request) -> str:
-    model, index = request.sample.model, request.sample.y.index
+    model, index = request.problem.model, request.problem.y.index
     naive = "the last value of the same season" if model.season(index) > 1 else "the last value"
     return (
         "At each origin, spread over the later half, both models are fitted afresh to the data up "

@@ -59,7 +59,7 @@ def downturn_dates(fit: Fit, kind: str) -> str:
 
 
 def against_nber(fit: Fit, kind: str) -> str:
-    chance = fit.probabilities(kind)["recession"][fit.sample.scored]
+    chance = fit.probabilities(kind)["recession"][fit.problem.scored]
     score = score_recessions(chance)
     count, alarms = len(score.found + score.missed), len(score.false_alarms)
     raised = (

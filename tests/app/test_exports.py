@@ -67,7 +67,14 @@ def test_a_forecasts_table_has_its_units_and_its_scenario(headless):
     show(lessons()["fed-funds"].view)
     table = csv(headless[0])
     assert "Labor Statistics; Federal Reserve Board" in headless[0].source
-    assert table["FEDFUNDS, percent: Scenario"].iloc[-6:].tolist() == [0.5, 0.5, 1, 1, 2, 2]
+    assert table["Federal funds rate, percent: Scenario"].iloc[-6:].tolist() == [
+        0.5,
+        0.5,
+        1,
+        1,
+        2,
+        2,
+    ]
     assert table["US consumer prices, percent change from a year ago: Structural"].count() == 6
 
 

@@ -45,11 +45,11 @@ def test_forecasts_keep_to_the_weekdays_and_their_pattern(holidays):
 def test_a_regime_models_lag_is_the_trading_day_before():
     y = sample_file("regime_weekday_returns.csv")["y"]
     y["2022-07-04"] = np.nan
-    sample = regime.Request.of(y, regime.Switching(lags=1)).sample
-    assert sample.scored.sum() == y.count() - 1
-    assert sample.columns["lag1"]["2022-07-05"] == y["2022-07-01"]
+    problem = regime.Request.of(y, regime.Switching(lags=1)).problem
+    assert problem.scored.sum() == y.count() - 1
+    assert problem.columns["lag1"]["2022-07-05"] == y["2022-07-01"]
     fit = regime.fit(y)
-    assert fit.sample.scored.all()
+    assert fit.problem.scored.all()
     assert fit.forecast(10).index.day_of_week.max() == 4
 
 

@@ -50,7 +50,7 @@ def run(model, points, **dated):
 @pytest.mark.parametrize("name", REQUESTS)
 def test_density_and_gradient_equal_pymcs(name):
     """PyTensor differentiates the graph itself, the scan included, and runs it in Python."""
-    target = REQUESTS[name].sample.target
+    target = REQUESTS[name].problem.target
     model = pymc_model(target)
     total = pt.sum(pt.stack([term.sum() for term in model.logp(sum=False)]))
     theirs = model.compile_fn(
@@ -116,11 +116,11 @@ def test_a_point_with_no_density_is_refused_and_an_unknown_operation_is_named():
 def test_one_program_serves_any_dates_and_priors(dates):
     y = data.load("GDPC1", "pch")[-dates:]
     model = regime.Momentum(sticky=dates)
-    target = regime.Request.of(y, model).sample.target
+    target = regime.Request.of(y, model).problem.target
     ours, point = Density(target, silent), target.draw_prior(1, np.random.default_rng(dates))
     assert (
         ours.workspace.program
-        is Density(REQUESTS["momentum"].sample.target, silent).workspace.program
+        is Density(REQUESTS["momentum"].problem.target, silent).workspace.program
     )
 
     def by_numpy(point):
@@ -167,7 +167,7 @@ def test_a_priors_quantiles_and_both_its_densities_agree(prior):
 
 
 def test_a_program_is_freed_once_it_leaves_the_cache():
-    program = weakref.ref(Density(REQUESTS["momentum"].sample.target, silent).workspace.program)
+    program = weakref.ref(Density(REQUESTS["momentum"].problem.target, silent).workspace.program)
     density._programs.clear()
     gc.collect()
     assert program() is None

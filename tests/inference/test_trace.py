@@ -121,7 +121,7 @@ def test_dealing_draws_by_mode_doesnt_hide_a_sticky_energy():
         for k in (0, 1):  # each mode has its own run, which creeps, at its own height
             row[modes == k] = 20 * k + np.sin(np.arange(np.sum(modes == k)) / 10)
     dealt = {"mode": mode.ravel(), "chain": mode.ravel(), "energy": energy.ravel()}
-    trace = regime.Fit(fit.sample, 1, {**fit._entry, **dealt}).trace
+    trace = regime.Fit(fit.problem, 1, {**fit._entry, **dealt}).trace
     assert az.bfmi(trace)["energy"].max() < 0.02
     np.testing.assert_array_equal(trace.sample_stats["draw_energy"], energy)
     np.testing.assert_array_equal(trace.sample_stats["source_chain"], mode)
@@ -130,7 +130,7 @@ def test_dealing_draws_by_mode_doesnt_hide_a_sticky_energy():
 def test_a_long_series_keeps_every_parameter_draw_and_fewer_at_each_date():
     fit = fits("regime")[1]
     y = dated(np.resize(GDP.to_numpy(), 20_000), "1950-01-01")
-    long = regime.Fit(replace(fit.sample, y=y, x=y.to_frame()[[]]), 1, fit._entry)
+    long = regime.Fit(replace(fit.problem, y=y, x=y.to_frame()[[]]), 1, fit._entry)
     assert long.trace.posterior.sizes["draw"] == fit.draws_per_chain
     assert long.trace.log_likelihood["y"].size <= 10_000_000
     assert len(long.to_netcdf()) < 45e6
@@ -143,7 +143,7 @@ def test_a_long_series_keeps_every_parameter_draw_and_fewer_at_each_date():
 
 def test_the_densities_wait_until_they_are_read_and_survive_pickling(monkeypatch):
     first = fits("regime")[0]
-    fit, calls = regime.Fit(first.sample, 1, first._entry), []
+    fit, calls = regime.Fit(first.problem, 1, first._entry), []
     exact = fit._leave_one_out
     monkeypatch.setattr(fit, "_leave_one_out", lambda q: calls.append(q) or exact(q))
     az.summary(fit.trace)
@@ -152,7 +152,7 @@ def test_the_densities_wait_until_they_are_read_and_survive_pickling(monkeypatch
 
 
 def test_traces_and_maximum_likelihood_need_no_pymc(tmp_path):
-    records = [(type(f), f.sample, f._entry) for f in (fits(family)[0] for family in PAIRS)]
+    records = [(type(f), f.problem, f._entry) for f in (fits(family)[0] for family in PAIRS)]
     (tmp_path / "fits").write_bytes(pickle.dumps(records))
     script = """
 import pickle, sys

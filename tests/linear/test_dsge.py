@@ -127,7 +127,7 @@ def test_the_solutions_derivative_equals_finite_differences(model):
 
 @pytest.mark.parametrize("model", [SMALL, pytest.param(LARGE, marks=pytest.mark.slow)])
 def test_the_sampled_density_has_the_right_gradient(model):
-    target = dsge.Request.of(model.data(), model).sample.target
+    target = dsge.Request.of(model.data(), model).problem.target
     density = Density(target, silent)
     point = np.array(
         [
@@ -207,7 +207,7 @@ def test_outliers_leave_the_likelihood_alone():
     assert SMALL.loglik({}, y) == pytest.approx(everything.loglik({}, blank))
     assert everything.loglik({}, y) < SMALL.loglik({}, y) - 50
     sampled, expected = (dsge.Request.of(*how) for how in ((y, SMALL), (blank, everything)))
-    np.testing.assert_equal(sampled.sample.target.series, expected.sample.target.series)
+    np.testing.assert_equal(sampled.problem.target.series, expected.problem.target.series)
     assert sampled.key != dsge.Request.of(y, everything).key
 
 

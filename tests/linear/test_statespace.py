@@ -24,7 +24,7 @@ NILE = data.load("Nile")
 DATES, AHEAD = 14, 3
 
 
-class Factor(statespace.Sample):
+class Factor(statespace.Problem):
     """a = level + factor + effect z + noise, and b = loading factor + slope z factor + noise.
 
     The factor is an AR(1), and the level a random walk from an unknown start. In a storm, the
@@ -152,7 +152,7 @@ def test_a_model_of_several_series_is_sampled_and_labelled():
     assert dict(fit.trace.observed_data.sizes) == {"date": DATES - 1, "series": 2}
 
 
-class Line(statespace.Sample):
+class Line(statespace.Problem):
     """A regression whose intercept has a flat prior. Its posterior has a closed form."""
 
     priors = {"sigma": LogNormal(150, 3), "slope": Normal(0, 100)}
@@ -180,15 +180,15 @@ def test_a_diffuse_start_is_sampled_exactly_with_no_search_for_modes():
 
 
 def test_replicates_keep_the_fitted_level_and_regression():
-    sample = Line(None, NILE, pd.DataFrame({"year": np.arange(100.0)}, NILE.index))
+    problem = Line(None, NILE, pd.DataFrame({"year": np.arange(100.0)}, NILE.index))
     q = {"sigma": np.full(400, 150.0), "slope": np.full(400, -3.0)}
-    errors = replicate(sample, q, np.random.default_rng(0))[..., 0] + 3 * np.arange(100)
+    errors = replicate(problem, q, np.random.default_rng(0))[..., 0] + 3 * np.arange(100)
     assert errors.mean() == pytest.approx(NILE.mean() + 3 * 49.5, abs=3)
     assert errors.std(axis=1).mean() == pytest.approx(150, rel=0.02)
 
 
 def test_a_factor_model_has_statsmodels_maximum():
-    class Common(statespace.Sample):
+    class Common(statespace.Problem):
         priors = {
             "loading": [Normal(0.5, 0.2)] * 3,
             "sigma": [HalfNormal(1)] * 3,

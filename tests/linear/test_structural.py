@@ -16,7 +16,7 @@ from modelkit.inference.fitted import Forecast
 from modelkit.inference.progress import silent
 from modelkit.residuals import autocorrelation
 from modelkit.structural.backtest import score
-from modelkit.structural.sample import Sample
+from modelkit.structural.problem import Problem
 
 INFLATION = data.load("CPIAUCSL", "pc1", "1954-07", "2021-02")
 RATE = data.load("FEDFUNDS").to_frame()
@@ -79,13 +79,13 @@ def test_default_priors_give_one_answer_in_any_units(scale):
 
 
 def system_at(model, y, x, values):
-    sample = Sample.of(y, model, x)
-    priors = sample.target.flat_priors
+    problem = Problem.of(y, model, x)
+    priors = problem.target.flat_priors
     point = np.array(
         [[prior.unconstrain(value) for prior, value in zip(priors, values, strict=True)]]
     )
-    q = sample.target.parameters(point)
-    return next(sample.at(q)).system, q
+    q = problem.target.parameters(point)
+    return next(problem.at(q)).system, q
 
 
 def test_trend_season_cycle_and_regression_equal_statsmodels():
@@ -131,21 +131,21 @@ def test_arima_equals_statsmodels(d):
 def test_the_sampled_graph_is_the_same_likelihood_with_the_right_gradient():
     rng = np.random.default_rng(0)
     y, x = dated(rng.normal(size=60).cumsum()), dated(rng.normal(size=60), name="x")
-    sample = Sample.of(
+    problem = Problem.of(
         y.mask(y.index == "1955Q1"), structural.Model("fixed", arima=(1, 0, 1), reverting=("x",)), x
     )
-    density = Density(sample.target, silent)
-    point = sample.target.draw_prior(1, rng)
+    density = Density(problem.target, silent)
+    point = problem.target.draw_prior(1, rng)
     numeric = finite_differences(lambda p: density.evaluate(p)[0][0], point)
     np.testing.assert_allclose(density.evaluate(point)[1], numeric, 1e-5, 1e-5)
-    other = Sample.of(-sample.y, sample.model, x)  # the same priors, so they cancel
+    other = Problem.of(-problem.y, problem.model, x)  # the same priors, so they cancel
     difference = (
         density.evaluate(point)[0]
-        - Density(replace(sample.target, series=other.target.series), silent).evaluate(point)[0]
+        - Density(replace(problem.target, series=other.target.series), silent).evaluate(point)[0]
     )
-    system = next(sample.at(sample.target.parameters(point))).system
+    system = next(problem.at(problem.target.parameters(point))).system
     assert difference[0] == pytest.approx(
-        kalman.loglik(system, sample.y) - kalman.loglik(system, other.y)
+        kalman.loglik(system, problem.y) - kalman.loglik(system, other.y)
     )
 
 
@@ -153,11 +153,11 @@ def test_polar_coordinates_leave_the_semilocal_posterior_as_it_is():
     """Against importance sampling from the stated priors."""
     y = dated(np.random.default_rng(0).normal(size=25).cumsum())
     fit = structural.fit(y, structural.Model("semilocal"), draws=2000)
-    plain = Sample.of(
+    plain = Problem.of(
         y, fit.model, diffuse=True
     ).target  # the same priors, in their own coordinates
     table = plain.table(plain.draw_prior(12_000, np.random.default_rng(1)))
-    constants = fit.sample.constants
+    constants = fit.problem.constants
     likelihoods = np.exp(
         [
             kalman.loglik(

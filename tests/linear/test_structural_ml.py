@@ -7,7 +7,7 @@ from support import finite_differences, sample_file
 
 from modelkit import InputError, data, structural
 from modelkit.statespace.maximum import Likelihood
-from modelkit.structural.sample import Sample
+from modelkit.structural.problem import Problem
 
 TABLE = sample_file("ml_collinear.csv")
 NILE = data.load("Nile")
@@ -44,7 +44,7 @@ def test_the_gradient_holds_for_every_kind_of_unknown_start():
     model = structural.Model(
         "semilocal", "moving", 4, arima=(1, 2, 0), dynamic=("long",), reverting=("short",)
     )
-    likelihood = Likelihood(Sample.of(TABLE["y"], model, TABLE, diffuse=True))
+    likelihood = Likelihood(Problem.of(TABLE["y"], model, TABLE, diffuse=True))
     shift = np.random.default_rng(0).normal(0, 0.3, len(likelihood.spread))
     numeric = finite_differences(lambda s: likelihood.loss(s)[0], shift, 1e-4)
     np.testing.assert_allclose(likelihood.loss(shift)[1], numeric, 1e-3, 1e-4)

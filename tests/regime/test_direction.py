@@ -34,7 +34,7 @@ def test_unemployment_finds_recessions_unasked():
     ],
 )
 def test_the_direction_comes_from_the_values_and_not_just_the_name(y, rises):
-    assert regime.Request.of(y, regime.BusinessCycle()).sample.model.countercyclical is rises
+    assert regime.Request.of(y, regime.BusinessCycle()).problem.model.countercyclical is rises
 
 
 def test_a_countercyclical_model_is_the_mirror_image():

@@ -56,7 +56,7 @@ def test_the_marginal_likelihood_is_the_likelihood_averaged_over_the_prior():
     points = fit.target.draw_prior(200_000, np.random.default_rng(0))
     from modelkit.filters import hmm
 
-    logliks = hmm.smooth(*fit.sample.arrays(fit.target.parameters(points))).log_predictive.sum(
+    logliks = hmm.smooth(*fit.problem.arrays(fit.target.parameters(points))).log_predictive.sum(
         axis=0
     )
     assert fit.log_marginal_likelihood == pytest.approx(np.log(np.exp(logliks).mean()), abs=0.1)

@@ -118,7 +118,7 @@ def measure(family):
             entry = task.entry()
             numbers |= {f"{name}: {k}": checksum(k, v) for k, v in entry.items()}
             if "points" in entry:
-                numbers[f"{name}: log density"] = log_densities(task.sample.target)
+                numbers[f"{name}: log density"] = log_densities(task.problem.target)
     return numbers
 
 

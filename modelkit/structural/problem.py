@@ -17,7 +17,7 @@ from modelkit.errors import InputError
 from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.target import Values
 from modelkit.statespace.equations import Combination, Data, Equations
-from modelkit.statespace.sample import MAX_MOMENTS, maths_for
+from modelkit.statespace.problem import MAX_MOMENTS, maths_for
 from modelkit.structural.component import Component, Scales, sd_prior
 from modelkit.structural.model import Model
 from modelkit.structural.trend import PolarTrend
@@ -25,7 +25,7 @@ from modelkit.structural.version import FAMILY
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(statespace.Sample):
+class Problem(statespace.Problem):
     """A date where a predictor is missing counts as a gap in y. The starting values that only the
     data can settle have a wide prior, or if `diffuse`, a flat one."""
 
@@ -34,7 +34,7 @@ class Sample(statespace.Sample):
     diffuse: bool = False
 
     @classmethod
-    def of(cls, y: Any, model: Model, x: Any = None, diffuse: bool = False) -> "Sample":
+    def of(cls, y: Any, model: Model, x: Any = None, diffuse: bool = False) -> "Problem":
         if not isinstance(model, Model):
             raise InputError('The model must be a structural.Model, such as Model(trend="linear").')
         y = to_fit(y)
@@ -45,22 +45,19 @@ class Sample(statespace.Sample):
                 f"A model in logs needs values above zero, and the one for {label(bad.idxmax())} "
                 "isn't: fit the series as it is."
             )
-        sample = cls(model, y, as_frame(x, model.needs, y.index), diffuse)
-        if len(flat := sample.x.columns[sample.x.nunique() < 2]):
+        problem = cls(model, y, as_frame(x, model.needs, y.index), diffuse)
+        if len(flat := problem.x.columns[problem.x.nunique() < 2]):
             raise InputError(f"The predictor {flat[0]} is constant over these dates: leave it out.")
         events = model.event_columns(y.index)[y.notna()]
         if len(unseen := events.columns[events.nunique() < 2]):
             raise InputError(
                 f"The event {unseen[0]} covers none of the data, or all: change its dates."
             )
-        if y.count() < len(sample.states) + 6:
+        if y.count() < len(problem.states) + 6:
             raise InputError("The series is too short for so many components: use fewer.")
-        if len(y) * len(sample.states) ** 2 > MAX_MOMENTS:
+        if len(y) * len(problem.states) ** 2 > MAX_MOMENTS:
             raise InputError("That many dates and states is too large: use a lower frequency.")
-        return sample
-
-    def units_of(self, predictor: str) -> str:
-        return str(self.x.attrs["column_units"].get(predictor, ""))
+        return problem
 
     @property
     def in_logs(self) -> bool:
@@ -68,7 +65,7 @@ class Sample(statespace.Sample):
 
     @cached_property
     def components(self) -> tuple[Component, ...]:
-        trend, *others = self.model.components(self.y)
+        trend, *others = self.model.components(self.y, self.x)
         # bsts's priors, and maximum likelihood, put much of the answer at an sd of zero instead.
         if self.model.trend == "semilocal" and self.model.priors == "default" and not self.diffuse:
             trend = PolarTrend("semilocal")

@@ -20,7 +20,7 @@ from modelkit.statespace.equations import Data, Equations
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(statespace.Sample):
+class Problem(statespace.Problem):
     """The likelihood skips the outliers, and has only the states that the observed series need.
     With `reporting`, every quarter counts, and the reported series are columns with no data."""
 
@@ -30,12 +30,12 @@ class Sample(statespace.Sample):
     reporting: bool = False
 
     @classmethod
-    def of(cls, data: Any, model: Specification, structure: Hashable = None) -> "Sample":
+    def of(cls, data: Any, model: Specification, structure: Hashable = None) -> "Problem":
         y = model.observations(data)
         return cls(model, y, y[[]], structure)
 
     @cached_property
-    def for_results(self) -> "Sample":
+    def for_results(self) -> "Problem":
         return replace(self, reporting=True)
 
     def ahead(self, quarters: int) -> pd.DataFrame:

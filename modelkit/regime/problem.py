@@ -20,7 +20,7 @@ from modelkit.regime.version import FAMILY
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Problem:
     """`y` runs from its first value, and `x` from one period before that.
 
     A date is *scored* if its value and everything its equation needs are there, and it is among
@@ -34,15 +34,15 @@ class Sample:
     only: pd.PeriodIndex | None = None
 
     @classmethod
-    def of(cls, y: Any, model: Model, x: Any = None) -> "Sample":
+    def of(cls, y: Any, model: Model, x: Any = None) -> "Problem":
         if not isinstance(model, Model):
             raise InputError("The model must be regime.Momentum(), BusinessCycle() or Switching().")
         y = without_holidays(to_fit(y))
         dates = y.index.insert(0, period_before(y.index))
         return cls(model.suited_to(y), y, as_frame(x, model.needs, dates))
 
-    def checked(self) -> "Sample":
-        """This sample, if there is enough in it to estimate from."""
+    def checked(self) -> "Problem":
+        """This problem, if there is enough in it to estimate from."""
         require_variation(self.y[self.scored])
         if (self.columns[self.scored].drop(columns="first", errors="ignore").nunique() < 2).any():
             raise InputError("A predictor or lag is constant over these dates: leave it out.")

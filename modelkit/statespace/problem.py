@@ -27,7 +27,7 @@ class Draw:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(ABC):
+class Problem(ABC):
     """A model supplies `priors` and `equations`, and overrides whatever else it needs.
 
     model   its settings
