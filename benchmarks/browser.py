@@ -7,7 +7,7 @@ import common  # noqa: F401 (for `support`)
 import numpy as np
 from support.server import CHART, chromium, serving, settled, visit
 
-from modelkit.views.pages import PAGES
+from modelkit.explorer.menu import PAGES
 
 # From the mouse button's release until a line in a chart changes, and the frame is painted.
 WATCH = """chart => {

@@ -16,7 +16,7 @@ import psutil
 from support.server import serving
 from support.session import session
 
-from modelkit.views.lessons import lessons
+from modelkit.explorer.lessons import lessons
 
 PAUSE = 10
 TOUR = ("recessions", "hamilton", "spread", "shocks", "airline", "after-2021", "smets-wouters")

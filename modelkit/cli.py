@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from modelkit.errors import InputError
+from modelkit.explorer.shell.queue import shared_queue
 from modelkit.inference import cache
 
 
@@ -30,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if options.lessons:
         os.environ["MODELKIT_LESSONS"] = str(options.lessons.resolve())
     try:
+        if options.command == "app":
+            shared_queue().start()  # so that the worker imports PyMC while the server starts
         _check_lessons()
         if options.command == "app":
             _serve(options.host, options.port, others)
@@ -41,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _check_lessons() -> None:
     """A file that can't be read stops the command. A bad entry is only reported."""
-    from modelkit.views.lessons import course
+    from modelkit.explorer.lessons import course
 
     for name, fault in course().faults.items():
         if not name:
@@ -50,21 +53,17 @@ def _check_lessons() -> None:
 
 
 def _serve(host: str, port: int | None, others: list[str]) -> None:
-    from modelkit.views.work import shared_queue
-
-    shared_queue().start()  # importing PyMC while the server starts
-
     from streamlit.web.cli import main as streamlit
 
-    installed = cache.PACKAGE / "explorer" / "app.py"
+    installed = cache.PACKAGE / "served" / "app.py"
     script = installed if installed.exists() else cache.PACKAGE.parent / "app.py"
     address = [f"--server.address={host}", *([f"--server.port={port}"] if port else [])]
     streamlit(["run", str(script), *address, *others], prog_name="streamlit")
 
 
 def _warm(ship: bool) -> None:
+    from modelkit.explorer.prepared import prepared_tasks
     from modelkit.jobs.warm_up import Kernels
-    from modelkit.views.work import prepared_tasks
 
     tasks = prepared_tasks()
     Kernels().run()

@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from modelkit.explorer.beta import sentences as beta_text
+from modelkit.explorer.beta.tabs import DURATIONS, STOPS, BetaView
+from modelkit.explorer.shell.text import percent
 from modelkit.priors import StayPrior
-from modelkit.ui.beta_controls import DURATIONS
-from modelkit.views import beta_text
-from modelkit.views.beta import STOPS, BetaView
-from modelkit.views.numerals import percent
 
 EVERY_PRIOR = [StayPrior(a, b) for a, b in product(STOPS, STOPS)]
 

@@ -18,8 +18,7 @@ from support.server import fetch, free_port, running
 # A module may import its own package, and those in later rows.
 LAYERS = [
     ["cli", "__main__"],
-    ["ui"],
-    ["views"],
+    ["explorer"],
     ["charts"],
     ["jobs"],
     ["primer"],
@@ -48,7 +47,7 @@ def test_imports_point_down_the_layers():
     for file in (ROOT / "modelkit").rglob("*.py"):
         own = file.relative_to(ROOT / "modelkit").parts[0].removesuffix(".py")
         for package, *rest in (name.split(".") for name in imports(file)):
-            assert package != "streamlit" or own in ("ui", "cli"), file
+            assert package != "streamlit" or own in ("explorer", "cli"), file
             if package == "modelkit" and rest[0] != own and own != "__main__":
                 assert depth[rest[0]] > depth[own], f"{file} imports {rest[0]}"
 
@@ -111,7 +110,7 @@ def test_the_wheel_serves_the_whole_app_away_from_the_checkout(tmp_path):
         check=True,
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    assert (tmp_path / "site/modelkit/explorer/.streamlit/config.toml").exists()
+    assert (tmp_path / "site/modelkit/served/.streamlit/config.toml").exists()
     url = f"http://127.0.0.1:{(port := free_port())}"
 
     async def look():

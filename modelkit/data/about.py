@@ -23,6 +23,8 @@ class About:
     @classmethod
     def of(cls, source: Source, units: str) -> "About":
         unit = source.unit if units == "lin" else UNITS[units].lower()
+        if units in ("chg", "ch1") and source.unit:
+            unit += ", percentage points" if source.unit == "percent" else f", {source.unit}"
         return cls(source.title, unit, f"Source: {source.publisher}.", source.american)
 
 

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from modelkit.ui import waiting, widgets
+from modelkit.explorer.shell import waiting, widgets
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from support.fred_mock import KEY, FredMock
 from support.server import CHART, MAIN, chromium, serving, settled, visit
 
 from modelkit import data
-from modelkit.views.pages import PAGES
+from modelkit.explorer.menu import PAGES
 
 expect.set_options(timeout=240_000)
 

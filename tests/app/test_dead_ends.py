@@ -8,12 +8,12 @@ from support import ROOT, dated
 from support.app import click, follow, home, in_view, labelled, ran, show, text
 
 from modelkit import data
-from modelkit.views.decomposition import DecompositionView
-from modelkit.views.lessons import course, lessons
-from modelkit.views.library import Library
-from modelkit.views.regime import RegimeView
-from modelkit.views.uploads import added
-from modelkit.views.work import prepared_tasks
+from modelkit.explorer.decomposition.tabs import DecompositionView
+from modelkit.explorer.lessons import course, lessons
+from modelkit.explorer.prepared import prepared_tasks
+from modelkit.explorer.regimes.tabs import RegimeView
+from modelkit.explorer.shell.library import Library
+from modelkit.explorer.shell.uploads import added
 
 pytestmark = pytest.mark.usefixtures("headless")
 

@@ -8,14 +8,15 @@ import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support.app import click, show
+from support.app import click, script_of, show
 from support.app import text as words
 
 from modelkit import InputError, dsge
 from modelkit.charts import dsge as charts
-from modelkit.views import dsge_text as text
-from modelkit.views.dsge import DsgeView, slider_range
-from modelkit.views.lessons import lessons
+from modelkit.explorer.dsge import sentences as text
+from modelkit.explorer.dsge.model import slider_range
+from modelkit.explorer.dsge.tabs import DsgeView
+from modelkit.explorer.lessons import lessons
 
 SMALL, LARGE = dsge.SmallNK(), dsge.SmetsWouters()
 
@@ -58,10 +59,10 @@ def test_a_bad_prior_keeps_every_control(run):
     assert not app.error
 
 
-def test_the_script_needs_no_setting_that_its_picture_doesnt():
+def test_the_script_needs_no_setting_that_its_picture_doesnt(headless):
     view = DsgeView(tab="determinacy", start="soon", prior_means=(("rho_u", 2),))
     made = {}
-    exec(view.script(), made)
+    exec(script_of(view), made)
     assert made["figure"].title == "Determinacy"
 
 
@@ -151,7 +152,7 @@ def test_a_series_that_a_shock_leaves_alone_is_said_not_to_move():
 
 def test_the_priors_part_is_computed_from_two_fits_of_the_sample(run):
     said = words(run(tab="posterior"))
-    usual, loose = (view.request.run() for view in DsgeView().rivals.values())
+    usual, loose = (view.fit.task.run() for view in DsgeView().rivals.values())
     for fit in (usual, loose):
         assert f" {fit.draws['kappa'].median():.3f} (90%" in said
     assert "largely the prior's doing" in said
@@ -189,8 +190,8 @@ def test_exports_name_what_they_hold_and_its_units(model):
     assert edges.iloc[0].tolist()[:2] == pytest.approx([0, 1])
 
 
-def test_the_posterior_tabs_script_draws_the_posterior():
+def test_the_posterior_tabs_script_draws_the_posterior(headless):
     made = {}
-    exec(DsgeView(tab="posterior").script(), made)
-    assert made["figure"].title == "Prior and posterior"
-    assert made["by_prior"].table.sum().tolist() == pytest.approx([1, 1], abs=0.01)
+    exec(script_of(DsgeView(tab="posterior")), made)
+    assert made["figure_2"].title == "Prior and posterior"
+    assert made["figure"].table.sum().tolist() == pytest.approx([1, 1], abs=0.01)

@@ -12,13 +12,11 @@ from support import dated
 from support.app import show
 
 from modelkit import InputError, data
-from modelkit.charts import render
-from modelkit.charts.marks import Line, Panel
-from modelkit.charts.plot import plot
-from modelkit.views.decomposition import DecompositionView
-from modelkit.views.lessons import lessons
-from modelkit.views.pages import PAGES
-from modelkit.views.regime import RegimeView
+from modelkit.charts import render, series
+from modelkit.explorer.decomposition.tabs import DecompositionView
+from modelkit.explorer.lessons import lessons
+from modelkit.explorer.menu import PAGES
+from modelkit.explorer.regimes.tabs import RegimeView
 
 EVERY_ODD_CHARACTER = "".join(map(chr, [*range(0xA1), 0x2028, 0xFFFE, 0xFFFF, 0x1F600]))
 
@@ -28,9 +26,7 @@ def csv(figure):
 
 
 def chart_named(name):
-    y = dated(range(20))
-    panel = Panel(name, [Line(name, y), Line("b", y)], unit=name)
-    return plot(name, y.index, [panel], description=name, source=name)
+    return series.line(dated(range(20)), data.About(name, name, name))
 
 
 def test_no_text_can_spoil_a_picture():
@@ -52,12 +48,12 @@ def test_a_renderer_that_aborts_takes_only_its_own_process(monkeypatch):
 
 def test_decomposition_tables_hold_what_their_headings_say(headless):
     show(view := DecompositionView())
-    smoothed, parts = map(csv, headless)
+    parts, smoothed = map(csv, headless)
     heading = "US consumer prices, percent change from a year ago"
     for table in (smoothed, parts):
         assert [name for name in table if np.allclose(table[name], view.y)] == [heading]
     np.testing.assert_allclose(
-        smoothed[f"ETS(A,Ad,N) ({heading}): Level"], view.ets_request.run().states()["level"]
+        smoothed[f"ETS(A,Ad,N) ({heading}): Level"], view.ets_fit.task.run().states()["level"]
     )
     trend = parts.filter(regex=r"^Structural trend, with FEDFUNDS at its mean.*: Smoothed$")
     np.testing.assert_allclose(trend.squeeze(), view.request.run().components()["trend"])

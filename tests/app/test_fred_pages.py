@@ -8,7 +8,7 @@ import streamlit as st
 from support.app import click, follow, home, labelled, ran, text
 from support.fred_mock import KEY, OTHER_KEY, OUTAGE, TOO_MANY, catalogue
 
-from modelkit.ui import waiting
+from modelkit.explorer.shell import waiting
 
 WORDS, ID = "Search by words", "Or give a series id"
 

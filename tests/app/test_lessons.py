@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from modelkit.charts import dsge as dsge_charts
-from modelkit.views.lessons import lessons
+from modelkit.explorer.lessons import lessons
 
 LESSONS = lessons()
 
@@ -57,9 +57,9 @@ def test_how_many():
 
 def test_too_close():
     view = says("too-close", "about 75%", "62%", "about 98%")
-    assert view.accuracy(view.request.run()) == pytest.approx((0.75, 0.62), abs=0.015)
+    assert view.accuracy(view.fit.task.run()) == pytest.approx((0.75, 0.62), abs=0.015)
     apart = view.replace(gap=2.5)
-    assert apart.accuracy(apart.request.run())[0] == pytest.approx(0.98, abs=0.01)
+    assert apart.accuracy(apart.fit.task.run())[0] == pytest.approx(0.98, abs=0.01)
 
 
 def test_shocks():
@@ -91,7 +91,7 @@ def test_after_2021():
     view = says(
         "after-2021", "about 2.7 points", "about 0.9", "Demand adds nothing", "about 4.5", "five of"
     )
-    fits = [rival.request.run() for rival in view.rivals.values()]
+    fits = [rival.fit.task.run() for rival in view.rivals.values()]
     assert all(fit.converged for fit in fits)
     usual, loose = (fit.history("infl")["2021Q1":"2022Q4"].mean() for fit in fits)
     assert usual[["e_u", "e_m", "e_g"]].tolist() == pytest.approx([2.7, 0.9, 0], abs=0.1)
@@ -102,7 +102,7 @@ def test_after_2021():
 
 def test_loose_priors():
     view = says("loose-priors", "about 98%", "near 0.47", "a peak for each story", "nearly all")
-    fits = {priors: rival.request.run() for priors, rival in view.rivals.items()}
+    fits = {priors: rival.fit.task.run() for priors, rival in view.rivals.items()}
     loose, usual = (fit.draws["kappa"] for fit in fits.values())
     assert [(loose > 0.12).mean(), loose.median()] == pytest.approx([0.98, 0.47], abs=0.01)
     assert (usual < 0.12).mean() > 0.95

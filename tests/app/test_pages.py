@@ -9,13 +9,13 @@ import streamlit as st
 from support.app import show as run
 
 from modelkit import data
+from modelkit.explorer.lessons import lessons
+from modelkit.explorer.menu import PAGES
+from modelkit.explorer.shell import waiting, widgets
+from modelkit.explorer.shell.diagnostics import DETAILS
+from modelkit.explorer.shell.series import SeriesView
+from modelkit.explorer.shell.settings import Choice, Flag, Number, Several, Whole
 from modelkit.inference import cache
-from modelkit.ui import waiting, widgets
-from modelkit.views.lessons import lessons
-from modelkit.views.pages import PAGES
-from modelkit.views.series import SeriesView
-from modelkit.views.settings import Choice, Flag, Number, Several, Whole
-from modelkit.views.view import DETAILS
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ import pytest
 from support import ROOT
 from support.app import follow, home
 
-from modelkit.views.lessons import course
-from modelkit.views.regime import RegimeView
+from modelkit.explorer.lessons import course
+from modelkit.explorer.regimes.tabs import RegimeView
 
 FOLDER = ROOT / "tests" / "reference" / "released"
 LINKS = json.loads((FOLDER / "links.json").read_text())

@@ -6,10 +6,10 @@ import pytest
 from support.app import in_view, labelled, ran, show, text
 
 from modelkit import data, ets
-from modelkit.views import decomposition_text
-from modelkit.views.decomposition import DecompositionView
-from modelkit.views.lessons import lessons
-from modelkit.views.regime import RegimeView
+from modelkit.explorer.decomposition import sentences as decomposition_text
+from modelkit.explorer.decomposition.tabs import DecompositionView
+from modelkit.explorer.lessons import lessons
+from modelkit.explorer.regimes.tabs import RegimeView
 
 pytestmark = pytest.mark.usefixtures("headless")
 AIRLINE = lessons()["airline"].view

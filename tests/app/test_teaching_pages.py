@@ -7,19 +7,17 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from support.app import show
+from support.app import script_of
 
 from modelkit.charts import Figure
 from modelkit.charts import primer as primer_charts
 from modelkit.charts import priors as prior_charts
-from modelkit.primer import level
+from modelkit.explorer.beta.tabs import BetaView
+from modelkit.explorer.primer.steps import PrimerView
+from modelkit.explorer.sandbox.tabs import SandboxView, headline
+from modelkit.explorer.shell.diagnostics import DETAILS
+from modelkit.primer import filtering, level
 from modelkit.priors import StayPrior
-from modelkit.ui.take_away import SAVE
-from modelkit.views import sandbox_text
-from modelkit.views.beta import BetaView
-from modelkit.views.primer import PrimerView
-from modelkit.views.sandbox import SandboxView
-from modelkit.views.view import DETAILS
 
 PRIMER = PrimerView(
     seed=4,
@@ -54,10 +52,9 @@ def csv(figure):
 
 @pytest.mark.parametrize("view", VIEWS, ids=lambda view: f"{view.path}-{view.tab}")
 def test_the_script_makes_every_chart_on_the_page(view, headless, tmp_path, monkeypatch):
-    show(view)
-    drawn = headless
+    text, drawn = script_of(view), headless
     monkeypatch.chdir(tmp_path)
-    exec(view.script() + SAVE, made := {})
+    exec(text, made := {})
     scripted = {each.title: each.to_csv() for each in made.values() if isinstance(each, Figure)}
     assert scripted == {figure.title: figure.to_csv() for figure in drawn}
     assert len(list(tmp_path.glob("*.svg"))) == len(drawn)
@@ -66,7 +63,7 @@ def test_the_script_makes_every_chart_on_the_page(view, headless, tmp_path, monk
 
 
 def test_a_chains_table_has_a_row_for_each_state():
-    step = PRIMER.replace(state="chain").step
+    step = filtering.chain_step(9, 2, 30, 4)
     table = csv(primer_charts.three_densities(step, particles=True))
     assert table["Hidden state"].tolist() == [-1, 1]
     np.testing.assert_allclose(table.filter(like="chance").sum(), [1, 1, 1])
@@ -91,7 +88,7 @@ def sandbox_says(**settings):
     in_a = view.simulated["regime"] == 0
     in_a.iloc[0] = not in_a.iloc[0]
     fit = SimpleNamespace(matching=lambda _: ["a", "b"], probabilities=lambda: {"a": 1.0 * in_a})
-    return sandbox_text.headline(view, fit)
+    return headline(view, fit)
 
 
 def test_the_sandbox_claims_a_find_only_where_there_is_something_to_find():

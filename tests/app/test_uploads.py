@@ -8,10 +8,10 @@ import pytest
 from support.app import follow, home
 
 from modelkit import InputError, data
-from modelkit.views import uploads
-from modelkit.views.library import Library
-from modelkit.views.regime import RegimeView
-from modelkit.views.uploads import Upload, added
+from modelkit.explorer.regimes.tabs import RegimeView
+from modelkit.explorer.shell import uploads
+from modelkit.explorer.shell.library import Library
+from modelkit.explorer.shell.uploads import Upload, added
 
 FIRST = b"date,value\n2019,1\n2020,2\n2021,4"
 SECOND = b"date,value\n2019,7\n2020,8\n2021,5"

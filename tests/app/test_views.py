@@ -7,20 +7,19 @@ from urllib.parse import parse_qs
 import arviz
 import pandas as pd
 import pytest
-from support import dated, reference
+from support import reference
+from support.app import script_of
 
 from modelkit import InputError, data
-from modelkit.charts.marks import Line, Panel
-from modelkit.charts.plot import plot
+from modelkit.charts import Figure, series
+from modelkit.explorer.lessons import lessons
+from modelkit.explorer.menu import PAGES
+from modelkit.explorer.prepared import prepared_tasks
+from modelkit.explorer.regimes.tabs import RegimeView
+from modelkit.explorer.shell.library import Library
+from modelkit.explorer.shell.text import literal
+from modelkit.explorer.shell.uploads import Upload
 from modelkit.inference import cache
-from modelkit.ui.take_away import SAVE
-from modelkit.ui.text import literal
-from modelkit.views.lessons import lessons
-from modelkit.views.library import Library
-from modelkit.views.pages import PAGES
-from modelkit.views.regime import RegimeView
-from modelkit.views.uploads import Upload
-from modelkit.views.work import prepared_tasks
 
 LESSONS = lessons()
 OPENINGS = [page(tab=tab) for page in PAGES.values() for tab in page.tab.options]
@@ -71,29 +70,39 @@ def test_values_in_a_link_are_bounded_like_the_widgets():
 
 def run_script(view, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    (folder / "view.py").write_text(view.script() + SAVE, encoding="utf-8")
-    made = runpy.run_path("view.py")
-    assert (folder / "figure.svg").read_text("utf-8").count("<path") > 5
-    made["figure"].altair()  # raises unless the specification is valid Vega-Lite
-    return made
+    (folder / "view.py").write_text(script_of(view), encoding="utf-8")
+    return runpy.run_path("view.py")
 
 
 @pytest.mark.parametrize(
     "view",
-    [*OPENINGS, *(each.view for each in LESSONS.values())],
+    [
+        *(view for view in OPENINGS if view.tab != "maths"),
+        *(each.view for each in LESSONS.values()),
+    ],
     ids=lambda v: f"{v.path}-{v.lesson or v.tab}",
 )
-def test_the_script_reproduces_the_view_from_the_same_cached_fits(view, tmp_path, monkeypatch):
-    asked, get = set(), cache.get
+def test_the_script_makes_the_pages_charts_from_the_same_cached_fits(
+    view, headless, tmp_path, monkeypatch
+):
+    text, asked, get = script_of(view), set(), cache.get
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Figure, "to_svg", lambda figure: figure.title)
     monkeypatch.setattr(
         cache, "get", lambda key: asked.add(key) or get(key) or pytest.fail("a refit")
     )
-    run_script(view, tmp_path, monkeypatch)
+    exec(text, made := {})
+    assert "explorer" not in text
     assert {task.key for task in view.tasks()} <= asked
+    scripted = {each.title: each.to_csv() for each in made.values() if isinstance(each, Figure)}
+    assert scripted == {figure.title: figure.to_csv() for figure in headless}
+    assert {file.read_text("utf-8") for file in tmp_path.glob("*.svg")} == set(scripted)
+    for figure in headless:
+        figure.altair().to_dict()  # raises unless the specification is valid Vega-Lite
 
 
 def test_names_from_a_file_stay_text_in_scripts_charts_markdown_and_spreadsheets(
-    tmp_path, monkeypatch
+    headless, tmp_path, monkeypatch
 ):
     data.load("GDPC1", start="2009Q4", end="2019Q3").rename(HOSTILE).to_csv(tmp_path / "it's.csv")
     library = Library((Upload.read("it's.csv", (tmp_path / "it's.csv").read_bytes()),))
@@ -102,22 +111,13 @@ def test_names_from_a_file_stay_text_in_scripts_charts_markdown_and_spreadsheets
     made = run_script(view, tmp_path, monkeypatch)
     pd.testing.assert_series_equal(made["y"], view.y)
     assert f"'{HOSTILE}, percent change: Data" in pd.read_csv(io.StringIO(made["figure"].to_csv()))
-    figure = plot(
-        HOSTILE, view.y.index, [Panel(HOSTILE, [Line(HOSTILE, view.y), Line("b", view.y)])]
-    )
+    assert (tmp_path / "figure.svg").read_text("utf-8").count("<path") > 5
+    figure = series.line(view.y, data.About(HOSTILE))
     assert "<b>" not in figure.to_svg()
-    assert pd.read_csv(io.StringIO(figure.to_csv())).columns[1] == f"'{HOSTILE}"
+    assert pd.read_csv(io.StringIO(figure.to_csv())).columns[1].startswith(f"'{HOSTILE}")
     assert not any(mark in literal(HOSTILE) for mark in ("![", "](", "http://", "$1$", "<b>"))
     with pytest.raises(InputError, match="uploaded file"):
         _ = RegimeView(series=f"file:{HOSTILE}").y
-
-
-def test_800_months_of_7_series_export():
-    lines = [Line(f"s{i}", dated(range(i, 800 + i), "1950-01")) for i in range(7)]
-    figure = plot("Wide", lines[0].values.index, [Panel("All", lines)])
-    assert figure.to_png().startswith(b"\x89PNG")
-    assert pd.read_csv(io.StringIO(figure.to_csv())).shape == (800, 8)
-    assert len(figure.altair().to_dict()["datasets"]["values"]) == 800
 
 
 def test_the_trace_opens_in_arviz(tmp_path):

@@ -9,17 +9,16 @@ from scipy import stats
 
 from modelkit import data, dsge, structural
 from modelkit.charts import primer as charts
+from modelkit.explorer.primer import sentences as primer_text
+from modelkit.explorer.primer.steps import WORDS, PrimerView
 from modelkit.primer import blocks, filtering, level
-from modelkit.ui import notes
-from modelkit.views import primer_text
-from modelkit.views.primer import PrimerView
 
 STEPS = pytest.mark.parametrize("run", [filtering.kalman_step, filtering.chain_step])
 
 
 def says(step, *claims):
     """Ties a test to the words that it checks, so that neither changes without the other."""
-    text = " ".join(" ".join(notes.primer()[step].values()).split())
+    text = " ".join(" ".join(WORDS[step].values()).split())
     assert [claim for claim in claims if claim not in text] == []
 
 
@@ -136,7 +135,7 @@ def test_the_seasons_take_three_states():
 
 
 def test_the_matrices_tell_a_holiday_from_a_predictor_and_a_small_number_from_zero():
-    built = PrimerView(tab="blocks", pieces=("x", "holiday")).built
+    built = blocks.build(*PrimerView(tab="blocks", pieces=("x", "holiday")).recipe, 1)
     design, _, state_cov = primer_text.matrices(built)
     assert "x_t & d_t" in design
     assert "0.0064" in state_cov
@@ -147,8 +146,8 @@ def test_the_matrices_tell_a_holiday_from_a_predictor_and_a_small_number_from_ze
 def test_an_arma_process_has_the_matrices_described(p, q):
     says("arma", "max(p, q + 1)", "fill the first column", "padded with zeros")
     view = PrimerView(tab="arma", p=p, q=q, ar=-0.95, ma=0.95)
-    system, params, size = view.built.system, view.recipe[1], max(p, q + 1)
-    assert len(view.built.states[1:]) == size
+    system, params, size = blocks.build(*view.recipe, 1).system, view.recipe[1], max(p, q + 1)
+    assert len(blocks.build(*view.recipe, 1).states[1:]) == size
     np.testing.assert_allclose(system.transition[1:, 1], np.pad(params["ar"], (0, size - p)))
     theta = np.pad([1, *params["ma"]], (0, size - q - 1))
     np.testing.assert_allclose(system.state_cov[1:, 1:], np.outer(theta, theta))

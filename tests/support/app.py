@@ -1,7 +1,10 @@
 """The app run headless, from its entry point."""
 
+from unittest.mock import patch
+
 from streamlit.testing.v1 import AppTest
 
+from modelkit.explorer.shell import script, share
 from support import ROOT
 
 
@@ -27,6 +30,15 @@ def follow(app, page, **query):
 
 def show(view):
     return follow(home(view.library), view.path, **view.query())
+
+
+def script_of(view):
+    """The script that the page's Share menu offers."""
+    app = home(view.library)
+    with patch.object(share, "offer") as offer:
+        app.session_state["share"] = True
+        follow(app, view.path, **view.query())
+    return script.write(offer.call_args.args[1])
 
 
 def in_view(app, page):

@@ -1,0 +1,1 @@
+"""The Streamlit app: a folder for each page, and the shell that they share."""

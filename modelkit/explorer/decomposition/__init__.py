@@ -1,0 +1,1 @@
+"""Trends and forecasts: what is a series made of, and where is it going?"""

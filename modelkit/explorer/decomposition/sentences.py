@@ -1,0 +1,171 @@
+"""Sentences about ETS and structural fits, computed from them. Markdown."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from modelkit import data, ets, structural
+from modelkit.data.frames import caption
+from modelkit.explorer.shell.text import amount, literal, places_for
+from modelkit.residuals import autocorrelation
+from modelkit.structural.logs import swings_grow_with_level
+
+
+def title_of(fit: structural.Decomposition, part: str) -> str:
+    return caption(fit.problem.x, part).title
+
+
+def components(fit: structural.Decomposition, kind: str, about: data.About) -> str:
+    trend, needs = fit.band("trend", kind, True).iloc[-1], fit.model.needs
+    places = places_for(trend)
+    held = (
+        f"{literal(title_of(fit, needs[0]))} at its mean"
+        if len(needs) == 1
+        else "the predictors at their means"
+    )
+    sentence = (
+        f"{literal(about.title)} in {data.label(trend.name)}: the trend"
+        f"{f', with {held},' * bool(needs)} is {amount(trend['mean'], places, about)} (90% band "
+        f"{trend['lower']:z,.{places}f} to {trend['upper']:z,.{places}f})."
+    )
+    shares = fit.shares()["levels"]
+    top = shares.idxmax()
+    part = literal(title_of(fit, top)) if top in needs else f"The {literal(top)}"
+    share = f"**{shares[top]:.0%}** of the series' variance"
+    if shares[top] > 1.005:
+        share = "**all** of the series' variance, and the other parts work against it"
+    sentence += f" {part} accounts for {share}."
+    if fit.model.cycle and fit.band("cycle")["upper"].max() < 1e-4 * fit.y.std():
+        sentence += " The model finds **no cycle**."
+    for name in needs[:1]:
+        last, predictor = fit.band(name, kind).iloc[-1], caption(fit.problem.x, name)
+        unit = f" ({predictor.unit})" * bool(predictor.unit)
+        sentence += (
+            f" The coefficient on {literal(predictor.title + unit)} "
+            f"{'is' if name in fit.model.predictors else 'ends at'} **{last['mean']:.2g}** "
+            f"({last['lower']:.2g} to {last['upper']:.2g})."
+        )
+    return sentence
+
+
+def no_bands(smoothed: ets.Fit) -> str:
+    chosen = "AICc picks" if len(smoothed.ranking) > 1 else "The model is"
+    return (
+        f"{chosen} **{smoothed.name}**. ETS has one shock, so its states are known exactly from "
+        "the past and need no bands."
+    )
+
+
+def bands(fit: structural.Decomposition) -> str:
+    text = (
+        "Bands hold 90%. Filtered estimates use the data up to each date, and smoothed ones all of "
+        "it. The parameters always use the whole sample"
+    )
+    text += ", and the bands take them as known." if fit.problem.diffuse else "."
+    if fit.model.needs:
+        text += (
+            " The trend is where the series would be with its predictors at their means, and a "
+            "predictor's part is what its distance from its mean adds to that."
+        )
+    if fit.model.log:
+        text += (
+            " The model is in logs, where the parts multiply, so each is drawn as what it adds to "
+            "those above it"
+            + ", and a coefficient of 0.01 is an effect of 1%" * bool(fit.model.needs)
+            + "."
+        )
+    return text
+
+
+def forecast(
+    smoothed: ets.Fit,
+    fit: structural.Decomposition,
+    horizon: int,
+    future: pd.DataFrame | None,
+    about: data.About,
+) -> str:
+    own, rival = fit.forecast(horizon, future).iloc[-1], smoothed.forecast(horizon).iloc[-1]
+    places = places_for(own)
+    ours, theirs = (end.map(f"{{:z,.{places}f}}".format) for end in (own, rival))
+    sentence = (
+        f"{literal(about.title)} in {data.label(own.name)}: the structural model forecasts "
+        f"{amount(own['mean'], places, about)}, with a 90% interval from {ours['lower']} to "
+        f"{ours['upper']}. ETS says {theirs['mean']} ({theirs['lower']} to {theirs['upper']})."
+    )
+    if own["lower"] < 0 and not fit.model.log and swings_grow_with_level(fit.y):
+        sentence += (
+            " The structural band goes below zero, where the series has never been. Its swings "
+            "grow with its level, so **try it in logs**."
+        )
+    if future is not None:
+        shift = own["mean"] - fit.forecast(horizon)["mean"].iloc[-1]
+        sentence += f" Your scenario moves the first by **{shift:+z,.{places}f}**."
+    return sentence
+
+
+def scenario_caveat(policy_rate_on_inflation: bool) -> str:
+    reason = "the series may move its predictor, or something else may move both."
+    if policy_rate_on_inflation:
+        reason = (
+            "central banks raise rates *because* inflation is high, so a higher path here can "
+            "mean higher inflation."
+        )
+    return (
+        "A scenario shows what has gone together in the past. **It is an association, not the "
+        f"effect of a policy:** {reason}"
+    )
+
+
+def by_hand(best: ets.Fit, fit: ets.Fit) -> str:
+    loss = best.loglik - fit.loglik
+    if fit.params == best.params:
+        verdict = "The sliders are at the best fit."
+    elif loss > -0.05:
+        verdict = f"Your settings lose **{loss:z,.1f}** of log-likelihood."
+    else:
+        verdict = (
+            f"Your settings gain **{-loss:,.1f}** of log-likelihood on the search, which keeps to "
+            "the usual limits on these parameters."
+        )
+    return (
+        f"**{best.name}.** {verdict} A high response follows the data, and a low one averages over "
+        "more of the past."
+    )
+
+
+def residuals(errors: Mapping[str, pd.Series], year_on_year: bool) -> str:
+    found, year_ago = [], []
+    for name, series in errors.items():
+        values = autocorrelation(series)
+        lag = values.abs().idxmax()
+        found.append(f"**{values[lag]:z.2f} at lag {lag}** ({name})")
+        year_ago.append(lag == data.periods_per_year(series.index) > 1 and values[lag] < 0)
+    cause = " A change from a year ago makes that: each shock leaves the series again a year later."
+    return (
+        "A good model's errors can't be forecast. The largest autocorrelations here are "
+        f"{' and '.join(found)}.{cause * (year_on_year and all(year_ago))}"
+    )
+
+
+def backtest(table: pd.DataFrame) -> str:
+    (best, second, _), lead = table.attrs["ranking"], table.attrs["lead"]
+    verdict = f"{best} forecasts best" if lead >= 2 else "no forecaster is clearly best"
+    return (
+        f"Over {table['forecasts'].max()} origins, **{verdict}**. By CRPS, {best} is "
+        f"{table.attrs['margin']:.1%} ahead of {second}, which is {lead:.1f} standard errors."
+    )
+
+
+def backtest_method(request: structural.Request) -> str:
+    model, index = request.problem.model, request.problem.y.index
+    naive = "the last value of the same season" if model.season(index) > 1 else "the last value"
+    return (
+        "At each origin, spread over the later half, both models are fitted afresh to the data up "
+        "to then, so neither parameters nor priors see the future."
+        + " Predictors are held, and left out until they have varied."
+        * bool(model.needs)
+        + f" The naive forecast repeats {naive}. CRPS scores the whole forecast distribution, in "
+        "the series' units, and lower is better. Later revisions to the data aren't undone."
+        + " Maximum likelihood, under Priors and estimation, is much quicker."
+        * (request.method == "nuts")
+    )

@@ -1,0 +1,1 @@
+"""State-space primer: one idea a step, with something to move."""

@@ -1,0 +1,1 @@
+"""Regime switching: which hidden regime was each date in?"""

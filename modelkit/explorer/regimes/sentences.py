@@ -1,0 +1,141 @@
+"""Sentences about a regime fit, computed from it. Markdown."""
+
+import numpy as np
+import pandas as pd
+
+from modelkit.data import About
+from modelkit.data.periods import label, noun
+from modelkit.explorer.shell.text import amount, literal, percent, places_for
+from modelkit.regime import BusinessCycle, Fit
+from modelkit.regime.scoring import in_recession, score_recessions
+from modelkit.regime.stories import list_spells
+
+KNOWN = {
+    "predicted": "Predicted: each date's regime is judged from the data before it.",
+    "filtered": "Filtered: each date's regime is judged from the data up to and including it.",
+    "smoothed": "Smoothed: each date's regime is judged with hindsight, from all the data.",
+}
+
+
+def known(kind: str) -> str:
+    caveat = " The parameters use the whole sample, so this isn't a real-time estimate."
+    return KNOWN[kind] + caveat * (kind != "smoothed")
+
+
+def headline(fit: Fit, kind: str, about: About) -> str:
+    """One series can't say whether the economy is in recession, only what the series is doing."""
+    if len(fit.regimes) == 1:
+        return "With one regime there is nothing to switch. Pin this fit, then compare it with two."
+    chances, (lower, upper) = fit.probabilities(kind), fit.bands(kind)
+    cycle, last = isinstance(fit.model, BusinessCycle), chances.index[-1]
+    name = "recession" if cycle else str(chances.loc[last].idxmax())
+    band = f"(90% band {lower.loc[last, name]:.0%} to {upper.loc[last, name]:.0%})"
+    chance, series = f"**{percent(chances.loc[last, name])}** {band}", literal(about.title)
+    if cycle:
+        doing = fit.model.in_words(name).removeprefix("the series ")
+        return f"{series} in {label(last)}: the chance that **this series is {doing}** is {chance}."
+    regime = name if name.startswith("regime") else f"the {name} regime"
+    sentence = f"{series} in {label(last)}: most likely in **{regime}**, with a chance of {chance}."
+    if (lower > 0.5).any(axis=1).mean() < 0.5:
+        sentence += f" In most {noun(chances.index)}s the data can't tell which regime it is."
+    return sentence
+
+
+def downturn_dates(fit: Fit, kind: str) -> str:
+    likely = fit.probabilities(kind)["recession"] > 0.5
+    if not likely.any():
+        return "At no date is the chance above one half."
+    return f"The chance is above one half in **{list_spells(likely, 12)}**."
+
+
+def against_nber(fit: Fit, kind: str) -> str:
+    chance = fit.probabilities(kind)["recession"][fit.problem.scored]
+    score = score_recessions(chance)
+    count, alarms = len(score.found + score.missed), len(score.false_alarms)
+    raised = (
+        f"**{alarms or 'no'} false alarm{'s' * (alarms != 1)}** (spells that touch no recession)"
+    )
+    if score.false_alarms and score.false_alarms[-1][1] == chance.index[-1]:
+        raised += f", counting the present spell, since {label(score.false_alarms[-1][0])}"
+    if not count:
+        return f"The NBER dates no recession in these data, so as a signal it gives {raised}."
+    missed = f", missing {', '.join(map(str, score.missed))}," if score.missed else ""
+    flagged = chance > 0.5
+    if outside := int((flagged & ~in_recession(chance.index)).sum()):
+        raised += (
+            f". Of the {flagged.sum()} {noun(chance.index)}s that it flags, {outside} "
+            f"{'was' if outside == 1 else 'were'} outside a recession"
+        )
+    scores = "" if np.isnan(score.auc) else f" AUC {score.auc:.3f}, Brier score {score.brier:.3f}."
+    return (
+        f"Read as a signal of US recessions, it finds **{len(score.found)} of the NBER's {count}**"
+        f"{missed} and gives {raised}.{scores}"
+    )
+
+
+def momentum(fit: Fit) -> str:
+    carried = fit.draws["rho"].median()
+    return (
+        "Neither regime means recession. With momentum, the series carries on about "
+        f"{carried:.0%} of its last value. In the other regime it carries on none, so if it is a "
+        "growth rate, the level behind it takes a random walk."
+    )
+
+
+def outlook(forecast: pd.DataFrame, about: About) -> str:
+    last = forecast.iloc[-1]
+    places = places_for(last)
+    return (
+        f"{literal(about.title)} in {label(last.name)}: the forecast is "
+        f"{amount(last['mean'], places, about)}, with a 90% interval from "
+        f"{last['lower']:z,.{places}f} to {last['upper']:z,.{places}f}."
+    )
+
+
+def sensitivity(table: pd.DataFrame, fit: Fit) -> str:
+    regime = table.columns[0][1]
+    lines = table.xs(regime, axis=1, level="regime")
+    failed = [str(sticky) for sticky in lines if lines[sticky].isna().all()]
+    note = (
+        f" The fit failed at stickiness {', '.join(failed)}, which isn't drawn." if failed else ""
+    )
+    if len(failed) == lines.shape[1]:
+        return note.strip()
+    spread = lines.max(axis=1) - lines.min(axis=1)
+    flips = (lines.max(axis=1) > 0.5) & (lines.min(axis=1) < 0.5)
+    where = f" ({list_spells(flips, 2)})" if flips.any() else ""
+    return (
+        f"From stickiness 1 to 100, the chance of {fit.model.in_words(regime)} moves by "
+        f"**{100 * spread.mean():.0f} points** at the average date and by "
+        f"{100 * spread.max():.0f} at most. The prior decides "
+        f"which side of one half it is on in **{flips.sum()} of {len(flips)}** "
+        f"{noun(table.index)}s{where}.{note}"
+    )
+
+
+def comparison(table: pd.DataFrame) -> str:
+    if table["log_marginal_likelihood"].isna().any():
+        return "A refit on the common observations failed to converge, so there is no ranking."
+    best, second = table["log_marginal_likelihood"].nlargest(2).index
+    margin = (
+        table.loc[best, "log_marginal_likelihood"] - table.loc[second, "log_marginal_likelihood"]
+    )
+    # The scale of Kass and Raftery (1995).
+    strength = ("hardly at all", "somewhat", "strongly", "very strongly")[
+        np.searchsorted([1, 3, 5], margin)
+    ]
+    factor = f"{np.exp(margin):,.1f}" if margin < 9 else f"about 10^{margin / np.log(10):.0f}"
+    return (
+        f"On the {table['observations'].iloc[0]} observations they share, the data favour **fit "
+        f"{best[0]}** over fit {second[0]} **{strength}**: the Bayes factor is {factor}."
+    )
+
+
+def checks(table: pd.DataFrame) -> str:
+    odd = table.index[(table["share_below"] < 0.025) | (table["share_below"] > 0.975)]
+    if odd.empty:
+        return "Series simulated from the fit **look like the data** in all of these features."
+    return (
+        f"The fit **rarely reproduces** these features of the data: {'; '.join(odd).lower()}. "
+        "The model is missing something there."
+    )

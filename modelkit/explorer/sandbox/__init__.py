@@ -1,0 +1,1 @@
+"""Regime sandbox: when can two regimes be told apart?"""

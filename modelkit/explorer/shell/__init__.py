@@ -1,0 +1,1 @@
+"""What every page is built from: settings and links, widgets, waiting, and scripts."""

@@ -1,0 +1,1 @@
+"""Your data: bring a series from a file or from FRED."""

@@ -1,1 +1,0 @@
-"""Widgets and page furniture: the only part of modelkit that imports Streamlit."""
