@@ -10,7 +10,7 @@ from modelkit.filters.kalman_kernels import propagate
 from modelkit.inference.progress import Progress, silent
 from modelkit.inference.target import Values
 from modelkit.statespace.estimates import estimate_states
-from modelkit.statespace.forecast import look_ahead
+from modelkit.statespace.forecast import simulate_forecast
 
 RESPONSE_QUARTERS = 21
 FAN_QUARTERS = 12
@@ -40,7 +40,7 @@ def estimate(problem: Problem, q: Values, progress: Progress = silent) -> dict[s
         history.append(_history(solution, run, names))
 
     states = estimate_states(problem, q, ("smoothed",), progress)
-    mean, paths = look_ahead(problem, q, states["last"], problem.ahead(FAN_QUARTERS), seed=0)
+    mean, paths = simulate_forecast(problem, q, states["last"], problem.ahead(FAN_QUARTERS), seed=0)
     fan = np.array([mean, *np.quantile(paths, [0.05, 0.25, 0.75, 0.95], axis=-1)])
     banded = {"responses": np.array(responses), "shares": np.array(shares)}
     return {

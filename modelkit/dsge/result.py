@@ -7,7 +7,7 @@ from modelkit.dsge.problem import Problem
 from modelkit.errors import choice, whole
 from modelkit.inference.cache import Entry
 from modelkit.inference.target import Values
-from modelkit.statespace.forecast import BAND, forecast_table, look_ahead
+from modelkit.statespace.forecast import BAND, forecast_table, simulate_forecast
 from modelkit.statespace.result import Bayesian
 
 HORIZONS = ("1 quarter", "1 year", "long run")
@@ -71,7 +71,7 @@ class Analysis:
         problem = self.problem.for_results
         future = problem.ahead(whole("The horizon", horizon, 1, 80))
         last = estimate_states(problem, self._q, ("filtered",))["last"]
-        mean, paths = look_ahead(problem, self._q, last, future, seed=0)
+        mean, paths = simulate_forecast(problem, self._q, last, future, seed=0)
         return forecast_table(future.index, problem.modelled.columns, mean, paths, prob)
 
 

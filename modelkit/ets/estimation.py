@@ -23,13 +23,13 @@ GRID = {
 
 
 class Problem:
-    """A point holds each free smoothing parameter as a share of its range, then the starting
-    states in units of the data's spread."""
+    """The least-squares problem. A `point` holds each free smoothing parameter as a share of its
+    range, then the starting states' offsets from a first guess, in sds of a one-period change."""
 
     def __init__(self, y: pd.Series, model: Model) -> None:
         self.model, self.y = model, y.to_numpy(copy=True)
         self.period = 1 if model.season == "N" else season_length(y.index)
-        self.flags = model.error == "M", model.season == "M"
+        self.multiplicative = model.error == "M", model.season == "M"
         self.free = [name for name in model.smoothing if getattr(model, name) is None]
         self.unit = float(y.diff().std() if y.diff().std() > 0 else y.std())
         self.base = self._first_states(y.interpolate().to_numpy())
@@ -37,11 +37,11 @@ class Problem:
         self.states = 1 + (model.trend != "N") + self.period - len(self.unseen) - 1
         # How each free seasonal move changes the whole cycle, whose sum stays as it is.
         seen = np.delete(np.eye(self.period), self.unseen, axis=0)
-        self.pattern = self._tied(seen[:-1] - seen[-1], mean=0)
-        self.base[2:] = self._tied(self.base[2:], mean=self.flags[1])
+        self.pattern = self._interpolated(seen[:-1] - seen[-1], mean=0)
+        self.base[2:] = self._interpolated(self.base[2:], mean=self.multiplicative[1])
 
-    def _tied(self, seasons: Array, mean: float) -> Array:
-        """With the seasons that are never seen set by their neighbours."""
+    def _interpolated(self, seasons: Array, mean: float) -> Array:
+        """The seasonal effects, with unobserved ones interpolated, recentred on `mean`."""
         if not self.unseen:
             return seasons
         filled = fill_seasons(seasons, self.unseen)
@@ -77,19 +77,19 @@ class Problem:
         moves, trended = points[:, len(self.free) :], self.model.trend != "N"
         starts = np.tile(self.base, (len(points), 1))
         starts[:, : 1 + trended] += moves[:, : 1 + trended] * self.unit
-        seasons = moves[:, 1 + trended :] * (0.1 if self.flags[1] else self.unit)
+        seasons = moves[:, 1 + trended :] * (0.1 if self.multiplicative[1] else self.unit)
         starts[:, 2:] += seasons @ self.pattern
         return weights, starts
 
     def residuals(self, points: Array) -> Array:
-        rows = recursion.residuals(self.y, *self.unpack(points), *self.flags) / self.unit
+        rows = recursion.residuals(self.y, *self.unpack(points), *self.multiplicative) / self.unit
         return np.nan_to_num(rows, nan=1e30).clip(-1e30, 1e30)
 
     def jacobian(self, point: Array) -> Array:
         rows = self.residuals(np.vstack([point, point + 1e-7 * np.eye(len(point))]))
         return (rows[1:] - rows[0]).T / 1e-7
 
-    def climb(self, point: Array, steps: int) -> tuple[float, Array]:
+    def minimise(self, point: Array, steps: int) -> tuple[float, Array]:
         bounds = np.array([[0, 1]] * len(self.free) + [[-np.inf, np.inf]] * self.states).T
         with np.errstate(all="ignore"):
             best = least_squares(
@@ -100,10 +100,11 @@ class Problem:
                 ftol=1e-7,
                 max_nfev=steps,
             )
-        return (best.cost if self.forgets(best.x) else np.inf), best.x
+        return (best.cost if self.is_forecastable(best.x) else np.inf), best.x
 
-    def forgets(self, point: Array) -> bool:
-        """Whether old errors die away. If not, a fit can use its start to memorise the data."""
+    def is_forecastable(self, point: Array) -> bool:
+        """Whether the weight on old data dies away: every root of the characteristic polynomial is
+        in the unit circle (Hyndman et al. 2008). If not, the starting states can overfit."""
         (alpha, beta, gamma, phi), m = self.unpack(point[None])[0][0], self.period
         if m == 1 or not self.free:
             return True
@@ -128,11 +129,13 @@ def estimate(y: pd.Series, model: Model) -> tuple[Array, Array] | None:
     order = np.argsort(costs)
     starts = order[np.unique(grid[order, 0], return_index=True)[1]]
     tries = sorted(
-        (problem.climb(grid[i], 8) for i in starts if costs[i] < 1e50), key=lambda t: t[0]
+        (problem.minimise(grid[i], 8) for i in starts if costs[i] < 1e50), key=lambda t: t[0]
     )
-    tries += [problem.climb(point, 150) for _, point in tries[:2]]
+    tries += [problem.minimise(point, 150) for _, point in tries[:2]]
     tries += [
-        (costs[i] / 2, grid[i]) for i in order[:40] if costs[i] < 1e50 and problem.forgets(grid[i])
+        (costs[i] / 2, grid[i])
+        for i in order[:40]
+        if costs[i] < 1e50 and problem.is_forecastable(grid[i])
     ]
     cost, point = min(tries, key=lambda t: t[0], default=(np.inf, grid[0]))
     weights, starts = problem.unpack(point[None])

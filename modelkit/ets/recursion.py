@@ -1,9 +1,14 @@
-"""The smoothing equations, as R's `ets` has them.
+"""The smoothing equations of R's `ets` (Hyndman et al. 2008). With additive seasons of period m,
 
-statsmodels' own can't pass a gap and update multiplicative seasons differently, so they are here.
+    trend = level[t-1] + phi slope[t-1]         error = y[t] - trend - season[t-m]
+    level[t] = trend + alpha error              slope[t] = phi slope[t-1] + beta error
+    season[t] = season[t-m] + gamma error
+
+Multiplicative seasons forecast trend x season, and divide the error by the season (for the level
+and slope) or by the trend. statsmodels can't pass a gap, and updates those seasons differently.
 
     weights   alpha, beta, gamma, phi
-    start     level, slope, then the seasonal effects in the order in which they will be used
+    start     level, slope, then the m seasonal effects in the order in which they will be used
 """
 
 import numba
@@ -27,10 +32,10 @@ def run(
     for t in range(len(y)):
         trend, season = level + phi * slope, seasons[turn]
         expected = trend * season if scaling else trend + season
-        miss = shocks[t] * (expected if relative else 1) if np.isnan(y[t]) else y[t] - expected
-        surprise = miss / season if scaling else miss
-        level, slope = trend + alpha * surprise, phi * slope + beta * surprise
-        seasons[turn] += gamma * (miss / trend if scaling else miss)
+        error = shocks[t] * (expected if relative else 1) if np.isnan(y[t]) else y[t] - expected
+        adjusted = error / season if scaling else error
+        level, slope = trend + alpha * adjusted, phi * slope + beta * adjusted
+        seasons[turn] += gamma * (error / trend if scaling else error)
         out[t, 0], out[t, 1], out[t, 2], out[t, 3] = expected, level, slope, seasons[turn]
         turn = turn + 1 if turn + 1 < len(seasons) else 0
     return out
@@ -41,9 +46,9 @@ def residuals(y: Array, weights: Array, starts: Array, relative: bool, scaling: 
     """A row for each row of `weights` and `starts`, whose sum of squares S gives the concentrated
     log-likelihood -n/2 (log(2 pi S / n) + 1). Infinite if a multiplicative forecast isn't
     positive."""
-    out, calm = np.zeros((len(weights), len(y))), np.zeros(len(y))
+    out, no_shocks = np.zeros((len(weights), len(y))), np.zeros(len(y))
     for row in range(len(weights)):
-        expected = run(y, calm, weights[row], starts[row], relative, scaling)[:, 0]
+        expected = run(y, no_shocks, weights[row], starts[row], relative, scaling)[:, 0]
         log_size, count = 0.0, 0
         for t in range(len(y)):
             if not np.isnan(y[t]):
@@ -63,9 +68,9 @@ def residuals(y: Array, weights: Array, starts: Array, relative: bool, scaling: 
 @numba.njit(cache=True, nogil=True)
 def simulate(shocks: Array, weights: Array, start: Array, relative: bool, scaling: bool) -> Array:
     """A path of y for each row of `shocks`."""
-    paths, unseen = np.empty(shocks.shape), np.full(shocks.shape[1], np.nan)
+    paths, missing = np.empty(shocks.shape), np.full(shocks.shape[1], np.nan)
     for row in range(len(shocks)):
-        expected = run(unseen, shocks[row], weights, start, relative, scaling)[:, 0]
-        for t in range(len(unseen)):
+        expected = run(missing, shocks[row], weights, start, relative, scaling)[:, 0]
+        for t in range(len(missing)):
             paths[row, t] = expected[t] + shocks[row, t] * (expected[t] if relative else 1)
     return paths

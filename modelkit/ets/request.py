@@ -1,4 +1,4 @@
-"""Asking for an ETS fit."""
+"""The entry points: `fit`, `at`, and the cacheable `Request` behind them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -44,7 +44,8 @@ class Fit:
         return replace(self, weights=weights)
 
     @property
-    def _flags(self) -> tuple[bool, bool]:
+    def _multiplicative(self) -> tuple[bool, bool]:
+        """Whether the errors are, and whether the seasons are."""
         return self.model.error == "M", self.model.season == "M"
 
     @cached_property
@@ -57,17 +58,17 @@ class Fit:
             self.weights.copy(),
             self.start.copy(),
         )
-        out = recursion.run(*arrays, *self._flags)
+        out = recursion.run(*arrays, *self._multiplicative)
         runaway = not np.abs(out[:, 0] - self.y.mean()).max() < 1e6 * self.y.std()
-        if runaway or (any(self._flags) and out[:, 0].min() <= 0):
+        if runaway or (any(self._multiplicative) and out[:, 0].min() <= 0):
             raise InputError(f"{self.name} breaks down at these smoothing parameters: lower them.")
         run = pd.DataFrame(out, self.y.index, ["fitted", "level", "slope", "season"])
-        if self.unseen:  # no surprise ever updates them, so they are interpolated afresh
+        if self.unseen:  # no error ever updates them, so they are interpolated afresh
             stale = np.isin(np.arange(len(run)) % season_length(run.index), self.unseen)
             season = (
                 run["season"].mask(stale).interpolate(limit_area="inside").fillna(run["season"])
             )
-            fitted = run["level"] * season if self._flags[1] else run["level"] + season
+            fitted = run["level"] * season if self._multiplicative[1] else run["level"] + season
             run = run.assign(season=season, fitted=run["fitted"].mask(stale, fitted))
         return run
 
@@ -102,8 +103,8 @@ class Fit:
     def loglik(self) -> float:
         """Gaussian, with its constants, at the variance that maximises it."""
         mean_square = max(float((self._errors**2).mean()), np.finfo(float).tiny)
-        stretch = np.log(self.fitted[self.y.notna()]).sum() if self.model.error == "M" else 0
-        return float(-self.y.count() / 2 * (np.log(2 * np.pi * mean_square) + 1) - stretch)
+        log_jacobian = np.log(self.fitted[self.y.notna()]).sum() if self.model.error == "M" else 0
+        return float(-self.y.count() / 2 * (np.log(2 * np.pi * mean_square) + 1) - log_jacobian)
 
     @property
     def aicc(self) -> float:
@@ -121,10 +122,10 @@ class Fit:
         rng = np.random.default_rng(0)
         half = self.sigma * rng.standard_normal((horizon, 10_000)).T
         shocks = np.vstack([np.zeros(horizon), half, -half]).copy()
-        paths = recursion.simulate(shocks, self.weights.copy(), last, *self._flags)
+        paths = recursion.simulate(shocks, self.weights.copy(), last, *self._multiplicative)
         for k in unseen:  # the error of interpolating, which comes back every year
             error = rng.standard_normal((len(paths) - 1, 1))
-            if any(self._flags):
+            if any(self._multiplicative):
                 paths[1:, k :: len(seasons)] *= np.exp(interpolation_sd(np.log(self.y)) * error)
             else:
                 paths[1:, k :: len(seasons)] += interpolation_sd(self.y) * error

@@ -1,6 +1,6 @@
-"""Where a hidden Markov chain has been, for many parameter draws at once, in NumPy.
+"""Filtering, smoothing and path sampling for a hidden Markov chain s[t] with K states, in NumPy.
 
-The arguments are those of `scan.log_likelihood`, as arrays with a last axis of draws:
+The arguments are those of `scan.log_likelihood`, as arrays with a last axis of parameter draws:
 
     log_likelihoods   (T, K, draws)      log P(y[t] | s[t] = k); zero at a gap
     transition        (T, K, K, draws)   P(s[t] = j | s[t-1] = i); broadcast it when constant
@@ -17,7 +17,7 @@ from modelkit.filters.markov import pick
 
 
 @dataclass(frozen=True)
-class Beliefs:
+class StateProbabilities:
     predicted: Array  # (T, K, draws): P(s[t] | y[..t-1])
     filtered: Array  # P(s[t] | y[..t])
     smoothed: Array  # P(s[t] | y[..T-1])
@@ -25,27 +25,27 @@ class Beliefs:
     log_predictive: Array  # (T, draws): log P(y[t] | y[..t-1]), which sum to the log-likelihood
 
 
-def smooth(log_likelihoods: Array, transition: Array, initial: Array) -> Beliefs:
+def smooth(log_likelihoods: Array, transition: Array, initial: Array) -> StateProbabilities:
     columns, peak = steps.rescale(list(log_likelihoods.swapaxes(0, 1)), np)
     likelihoods = np.stack(columns, axis=1)
     predicted, filtered, backward = (np.empty_like(likelihoods) for _ in range(3))
 
     # The matrix goes in as one column whose entries are whole rows: the steps then treat all
     # destinations in one array operation.
-    belief = initial
+    probs = initial
     for t, likelihood in enumerate(likelihoods):
-        (predicted[t],) = steps.predict(steps.normalise(belief), transition[t, :, None])
-        belief = filtered[t] = predicted[t] * likelihood
+        (predicted[t],) = steps.predict(steps.normalise(probs), transition[t, :, None])
+        probs = filtered[t] = predicted[t] * likelihood
     density = filtered.sum(axis=1)
     filtered /= density[:, None]
 
-    message = backward[-1] = np.ones_like(belief)
+    message = backward[-1] = np.ones_like(probs)
     for t in range(len(likelihoods) - 1, 0, -1):
         (message,) = steps.backward(message, likelihoods[t], transition[t, None].swapaxes(1, 2))
         backward[t - 1] = message
     smoothed = backward * filtered
     smoothed /= smoothed.sum(axis=1, keepdims=True)
-    return Beliefs(predicted, filtered, smoothed, backward, np.log(density) + peak)
+    return StateProbabilities(predicted, filtered, smoothed, backward, np.log(density) + peak)
 
 
 def sample_paths(filtered: Array, transition: Array, rng: np.random.Generator) -> Array:

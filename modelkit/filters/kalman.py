@@ -97,10 +97,10 @@ class FilterRun:
         Off the diagonal, an observation's `effect` on r is carried back through the date's earlier
         observations, as r itself is.
         """
-        (by, kept), Z, p = self._backward(1), self.model.Z, self.y.shape[1]
-        precision = kept.D[..., None] * np.eye(p)
+        (by, smoothed), Z, p = self._backward(1), self.model.Z, self.y.shape[1]
+        precision = smoothed.D[..., None] * np.eye(p)
         if p > 1:
-            effect = kept.D[..., None] * Z - kept.NK
+            effect = smoothed.D[..., None] * Z - smoothed.NK
             for i in range(p - 2, -1, -1):
                 cross = -effect[:, i + 1 :] @ self.gains[:, i, :, None]
                 effect[:, i + 1 :] += cross * Z[:, i, None]
@@ -140,7 +140,8 @@ def start_covariance(system: System) -> Array:
 
 
 class Diffuse:
-    """The regression of the one-step errors on the unknown starting values."""
+    """An exact diffuse start. The one-step errors are linear in the k unknown
+    starting values, so least squares gives those values' `mean` (k,) and `cov` (k, k)."""
 
     def __init__(self, system: System, y: Any, keep: int = 2) -> None:
         self.directions = D = system.unknown_directions
@@ -253,10 +254,10 @@ def leave_one_out(system: System, y: Any) -> Array:
         # posterior lowers it by half as much as a flat one, as in the kernel's gradient.
         start = Diffuse(system, y, 0)
         known, D = start.started_at(start.mean), start.directions
-        spread = replace(known, initial_cov=known.initial_cov + D @ start.cov @ D.T)
+        widened = replace(known, initial_cov=known.initial_cov + D @ start.cov @ D.T)
         run = FilterRun(known, y, 0)
         slope, at_known = run.curvature()
-        precision = 2 * FilterRun(spread, y, 0).curvature()[1] - at_known
+        precision = 2 * FilterRun(widened, y, 0).curvature()[1] - at_known
         rounding = 1e-10 * np.einsum("tii->ti", at_known)
     else:
         run = FilterRun(system, y, 0)

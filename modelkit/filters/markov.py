@@ -1,4 +1,4 @@
-"""What a transition matrix implies by itself. Rows are "from" and columns "to"."""
+"""A Markov chain's stationary distribution and durations. Rows are "from" and columns "to"."""
 
 import numpy as np
 

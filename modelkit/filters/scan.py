@@ -23,8 +23,8 @@ def log_likelihood(log_likelihoods: Vector, transition: Matrix, initial: Vector)
         return pt.sum(log_likelihoods[0])
 
     def step(*terms: Term) -> Vector:
-        belief, likelihood, *rows = (terms[i : i + K] for i in range(0, len(terms), K))
-        return steps.forward(belief, likelihood, rows)
+        probs, likelihood, *rows = (terms[i : i + K] for i in range(0, len(terms), K))
+        return steps.forward(probs, likelihood, rows)
 
     likelihoods, peak = steps.rescale(log_likelihoods, pt)
     terms = [*initial, *likelihoods, *(entry for row in transition for entry in row)]

@@ -1,6 +1,6 @@
 """One date of the forward and backward algorithms for a hidden Markov chain.
 
-A belief is a list with a weight for each state, and `transition[i][j]` is the chance of moving
+`probs` is a list with a weight for each state, and `transition[i][j]` is the chance of moving
 from state i to state j. The entries are Terms and the sums are written out, so the same lines run
 inside `pytensor.scan` and, batched over posterior draws, in NumPy.
 
@@ -31,20 +31,20 @@ def normalise(weights: Vector) -> Vector:
     return [weight * scale for weight in weights]
 
 
-def predict(belief: Vector, transition: Matrix) -> Vector:
-    """Move one period on: new[j] = sum_i belief[i] transition[i][j]."""
-    return [total(condition(belief, column)) for column in transpose(transition)]
+def predict(probs: Vector, transition: Matrix) -> Vector:
+    """Move one period on: new[j] = sum_i probs[i] transition[i][j]."""
+    return [total(condition(probs, column)) for column in transpose(transition)]
 
 
-def condition(belief: Vector, likelihood: Vector) -> Vector:
+def condition(probs: Vector, likelihood: Vector) -> Vector:
     """Bayes' rule, short of normalising. The result sums to the density of the observation."""
-    return [b * value for b, value in zip(belief, likelihood, strict=True)]
+    return [b * value for b, value in zip(probs, likelihood, strict=True)]
 
 
-def forward(belief: Vector, likelihood: Vector, transition: Matrix) -> Vector:
+def forward(probs: Vector, likelihood: Vector, transition: Matrix) -> Vector:
     """From weights for P(s[t-1] | y[..t-1]) to P(s[t], y[t] | y[..t-1])."""
-    scale = 1 / total(belief)  # applied last, so that the prediction needn't wait for the division
-    return [weight * scale for weight in condition(predict(belief, transition), likelihood)]
+    scale = 1 / total(probs)  # applied last, so that the prediction needn't wait for the division
+    return [weight * scale for weight in condition(predict(probs, transition), likelihood)]
 
 
 def backward(message: Vector, likelihood: Vector, transition: Matrix) -> Vector:

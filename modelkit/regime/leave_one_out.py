@@ -67,7 +67,12 @@ class Window:
     """
 
     def __init__(
-        self, problem: Problem, q: Values, beliefs: hmm.Beliefs, transition: Array, dates: Array
+        self,
+        problem: Problem,
+        q: Values,
+        beliefs: hmm.StateProbabilities,
+        transition: Array,
+        dates: Array,
     ) -> None:
         def standardised(data: Data) -> Array:
             emissions = problem.model.emissions(q, data)

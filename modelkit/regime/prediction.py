@@ -22,7 +22,7 @@ class Outlook(Forecast):
     regimes: Array  # (horizon, regimes, draws): P(regime | y, parameters)
 
 
-def look_ahead(
+def simulate_forecast(
     problem: Problem, points: Array, last: Array, horizon: int, x: Any, seed: int
 ) -> Outlook:
     """Carry each draw on from `last`, its state at the last scored date. Any gap after that date

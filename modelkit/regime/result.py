@@ -123,7 +123,7 @@ class Fit(BayesianFit):
     def outlook(self, horizon: int, x: Any = None) -> prediction.Outlook:
         """Simulated futures. Predictors that `x` leaves out are held at their last values."""
         points = self.posterior.points[self._entry["used"]]
-        return prediction.look_ahead(
+        return prediction.simulate_forecast(
             self.problem, points, self._entry["last"], horizon, x, self.seed
         )
 

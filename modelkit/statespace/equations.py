@@ -1,6 +1,6 @@
-"""A model's equations, and the matrices that they fill.
+"""A model's equations by state name, and the state-space matrices that they fill.
 
-They are written once, on Terms, and so take two forms:
+The same equations run on PyTensor variables for the sampler, and on NumPy arrays of draws:
 
                     a parameter   a column of data   a matrix
     in the graph    scalar        (T,)               (rows, columns), or (T, rows, columns)

@@ -1,4 +1,7 @@
-"""What the filter and smoother say at each draw of the parameters, `q`."""
+"""State estimates, leave-one-out densities and replicated data, over parameter draws `q`.
+
+There are T dates, p observed series and m states.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -53,7 +56,7 @@ def _with_results(problem: Problem, q: Values) -> Iterator[tuple[Draw, Array, Ar
 def _from_known_start(
     system: System, y: Array, weights: Array, kinds: Sequence[str]
 ) -> tuple[list[list[Array]], kalman.Moments]:
-    """The mean and variance of weights x state, of each kind, and the filtered states."""
+    """The mean W a and variance W P W' of the results, by kind, and the filtered states."""
     run = kalman.FilterRun(system, y)
     used = np.flatnonzero(weights.reshape(-1, weights.shape[-1]).any(axis=0))
     weights = weights[..., used]
@@ -91,8 +94,8 @@ def leave_one_out(problem: Problem, q: Values) -> Array:
 
 
 def replicate(problem: Problem, q: Values, rng: np.random.Generator) -> Array:
-    """(draws, T, p): new data with new shocks. The first state is drawn from its posterior, as the
-    parameters are, since it holds the starting level and any constant coefficients."""
+    """(draws, T, p): posterior predictive data, simulated with new shocks. The first state is drawn
+    from its posterior, since it holds the starting level and any constant coefficients."""
     y, paths = problem.observations, []
     for draw in problem.at(q):
         first = kalman.sample_states(draw.system, y - draw.mean, rng)[0]

@@ -12,7 +12,7 @@ PATHS = 8000
 BAND = ["mean", "lower", "upper"]
 
 
-def look_ahead(
+def simulate_forecast(
     problem: Problem, q: Values, last: Array, future: pd.DataFrame, seed: int
 ) -> tuple[Array, Array]:
     """The observed series' mean (horizon, p) and simulated paths (horizon, p, paths).
@@ -28,11 +28,11 @@ def look_ahead(
     rng, draws = np.random.default_rng(seed), len(last)
     each = -(-PATHS // draws // 2)
 
-    def on(t: int, matrices: Array) -> Array:
+    def at_date(t: int, matrices: Array) -> Array:
         return matrices[:, t] if matrices.ndim == 4 else matrices
 
     def noise(rows: int) -> Array:
-        """Column 0 is no noise, which traces the mean. The rest are in opposite pairs."""
+        """Column 0 is zero, which gives the mean path. The rest are antithetic pairs."""
         half = rng.standard_normal((draws, rows, each))
         return np.concatenate([np.zeros((draws, rows, 1)), half, -half], axis=-1)
 
@@ -41,9 +41,11 @@ def look_ahead(
     states = last[..., :1] + last[..., 1:] @ noise(last.shape[1])
     steps = []
     for t in range(1, len(x)):
-        states = intercept + arrays["transition"] @ states + on(t - 1, root) @ noise(root.shape[-1])
-        signal = on(t, means) + on(t, arrays["design"]) @ states
-        steps.append(signal + on(t, sds) * noise(signal.shape[1]))
+        states = (
+            intercept + arrays["transition"] @ states + at_date(t - 1, root) @ noise(root.shape[-1])
+        )
+        signal = at_date(t, means) + at_date(t, arrays["design"]) @ states
+        steps.append(signal + at_date(t, sds) * noise(signal.shape[1]))
     values = np.moveaxis(np.array(steps), 1, 2)
     mean, paths = values[..., 0].mean(axis=-1), values[..., 1:].reshape(*values.shape[:2], -1)
     return problem.in_units(mean), problem.in_units(paths)

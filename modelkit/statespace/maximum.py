@@ -17,8 +17,8 @@ FLAT = 0.02
 
 
 class Likelihood:
-    """The priors only supply the coordinates: a *shift* is the distance from their medians, in
-    prior sds."""
+    """The log-likelihood as a function of `shift`: the unconstrained parameters less their prior
+    medians, in prior sds. The priors only scale the optimiser's steps, and add no density."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.spread = problem, problem.target.spread
@@ -29,8 +29,8 @@ class Likelihood:
         return self.centre + shift * self.spread
 
     def loss(self, shift: Array) -> tuple[float, Array]:
-        """Minus the log-likelihood, and its gradient. The filter gives the derivatives by the
-        matrices, and differences give the matrices' own."""
+        """Minus the log-likelihood L, and its gradient by the chain rule: the smoother gives dL/dM
+        for each matrix M, and central differences give dM/dshift."""
         problem, nudges = self.problem, 1e-6 * np.eye(len(shift))
         q = problem.target.parameters(
             self.point(np.vstack([shift, shift + nudges, shift - nudges]))

@@ -20,7 +20,7 @@ MAX_MOMENTS = 20_000_000  # dates x states^2
 
 @dataclass(frozen=True)
 class Draw:
-    """The model at one value of its parameters. It explains the observations less `mean`."""
+    """The model at one value of its parameters: y - `mean` follows `system`."""
 
     system: System
     mean: Array  # (p,) or (T, p)
@@ -48,7 +48,7 @@ class Problem(ABC):
         """At the parameters `q`. `data` holds the `columns` and the `constants`."""
 
     def derive(self, drawn: Values, data: Data, xp: Maths) -> Values:
-        """The parameters, from the quantities that the priors are placed on."""
+        """The parameters, as functions of the sampled variables that `priors` names."""
         return drawn
 
     def columns(self, x: pd.DataFrame) -> dict[str, Array]:
@@ -76,7 +76,7 @@ class Problem(ABC):
 
     @cached_property
     def modelled(self) -> Any:
-        """What the filter sees."""
+        """y, or log y for a model in logs."""
         return np.log(self.y) if self.in_logs else self.y
 
     @cached_property
@@ -108,7 +108,7 @@ class Problem(ABC):
 
     @cached_property
     def layout(self) -> Equations:
-        """The equations at the priors' medians, for the names and sizes that they always have."""
+        """The equations at the priors' medians. Use them for names and shapes only."""
         medians = (prior.quantile(np.array([0.5])) for prior in flatten(self.priors))
         q = self.derive(unflatten(medians, self.priors), self.constants, NUMPY)
         return self.equations(q, self.data, NUMPY)

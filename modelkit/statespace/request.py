@@ -1,18 +1,18 @@
-"""Asking for a fit of a linear Gaussian model."""
+"""A cacheable request to fit a linear Gaussian model, by NUTS or maximum likelihood."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from modelkit.arrays import Array
+from modelkit.arrays import KINDS, Array
 from modelkit.errors import choice
 from modelkit.inference import request
 from modelkit.inference.cache import Entry
 from modelkit.inference.posterior import Posterior
 from modelkit.inference.progress import Progress
 from modelkit.statespace.problem import Problem
-from modelkit.statespace.result import KINDS, Fit, MaximumLikelihood
+from modelkit.statespace.result import Fit, MaximumLikelihood
 
 METHODS = {"nuts": "Bayesian", "ml": "Maximum likelihood"}
 

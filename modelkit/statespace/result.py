@@ -13,7 +13,7 @@ from modelkit.errors import choice, random_seed, whole
 from modelkit.inference.cache import Entry
 from modelkit.inference.fitted import MAX_HORIZON, BayesianFit, Forecast, scalar_labels
 from modelkit.inference.target import Values
-from modelkit.statespace.forecast import BAND, forecast_table, look_ahead
+from modelkit.statespace.forecast import BAND, forecast_table, simulate_forecast
 from modelkit.statespace.problem import Problem
 
 
@@ -50,25 +50,27 @@ class Results:
         points = rng.choice(self._entry["used"], whole("count", count, 1, 1000))
         return sample_results(self.problem, self.problem.target.parameters(points), rng)
 
-    def _look_ahead(self, horizon: int, x: Any) -> tuple[pd.PeriodIndex, Array, Array]:
+    def _simulate_forecast(self, horizon: int, x: Any) -> tuple[pd.PeriodIndex, Array, Array]:
         future = future_frame(x, self.problem.x, whole("The horizon", horizon, 1, MAX_HORIZON))
         q = self.problem.target.parameters(self._entry["used"])
-        return future.index, *look_ahead(self.problem, q, self._entry["last"], future, self.seed)
+        return future.index, *simulate_forecast(
+            self.problem, q, self._entry["last"], future, self.seed
+        )
 
     def outlook(self, horizon: int, x: Any = None) -> Forecast:
         """Simulated futures of y, or of its first column."""
-        dates, mean, paths = self._look_ahead(horizon, x)
+        dates, mean, paths = self._simulate_forecast(horizon, x)
         return Forecast(dates, mean[:, 0], paths[:, 0])
 
     def forecast(self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         """A row per date: `mean`, `lower`, `upper`, each with a column per series if y has several.
 
-        Predictors that `x` leaves out are held at their last values. A path for one gives what has
-        gone with it, not what it would cause.
+        Predictors that `x` leaves out are held at their last values. A forecast given a predictor's
+        path is a conditional expectation, not a causal effect.
         """
         if self.y.ndim == 1:
             return self.outlook(horizon, x).table(prob)
-        dates, mean, paths = self._look_ahead(horizon, x)
+        dates, mean, paths = self._simulate_forecast(horizon, x)
         return forecast_table(dates, self.y.columns, mean, paths, prob)
 
 
@@ -78,7 +80,7 @@ def band_of(tables: Sequence[pd.DataFrame], name: str) -> pd.DataFrame:
 
 
 class Bayesian(BayesianFit):
-    """What a linear Gaussian model supplies for its trace."""
+    """The leave-one-out densities and posterior predictive draws that the trace needs."""
 
     @property
     def meanings(self) -> Mapping[str, str]:

@@ -14,10 +14,13 @@ from modelkit.structural.component import Component, Scales
 
 @dataclass(frozen=True)
 class Arima(Component):
-    """After d differences, u[t] = sum_i ar_i u[t-i] + e[t] + sum_j ma_j e[t-j].
+    """ARIMA(p, d, q). After d differences, with e[t] ~ N(0, sigma_arima):
 
-    The priors are on partial autocorrelations, so every draw is stationary and invertible. The
-    first state is u, and the others hold what the past has already promised to later values.
+        u[t] = sum_i ar_i u[t-i] + e[t] + sum_j ma_j e[t-j]
+
+    There are max(p, q + 1) ARMA states (Harvey 1989): the first is u[t], and state k holds the
+    terms of u[t+k-1] that date from before t, or from e[t]. Another d states undo the differences.
+    The priors are on partial autocorrelations, so every draw is stationary and invertible.
     """
 
     p: int

@@ -1,4 +1,4 @@
-"""Which forecasts better: a structural model, ETS, or repeating the last value?"""
+"""Rolling-origin forecast evaluation of a structural model, ETS and a naive forecast."""
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -54,11 +54,11 @@ class Origin(Task[Array]):
         y, model = whole_sample.y.iloc[: self.end], whole_sample.model
         columns = whole_sample.x.join(model.event_columns(whole_sample.y.index))
         varied = columns.loc[y.dropna().index].nunique() > 1
-        kept: dict[str, Any] = {
+        usable: dict[str, Any] = {
             kind: [name for name in getattr(model, kind) if varied[name]]
             for kind in ("predictors", "dynamic", "reverting")
         }
-        model = replace(model, events=[e for e in model.events if varied[e[0]]], **kept)
+        model = replace(model, events=[e for e in model.events if varied[e[0]]], **usable)
         return Problem.of(y, model, whole_sample.x, whole_sample.diffuse)
 
     def compute(self, progress: Progress) -> Entry:
@@ -134,12 +134,16 @@ class Backtest(Task[pd.DataFrame]):
         ranking = list(by_origin.mean().sort_values().index)
         best, second = by_origin[ranking[0]], by_origin[ranking[1]]
         margin = float(1 - best.mean() / second.mean()) if second.mean() > 0 else 0.0
-        table.attrs = {"ranking": ranking, "margin": margin, "lead": self._lead(second - best)}
+        table.attrs = {
+            "ranking": ranking,
+            "margin": margin,
+            "lead": self._t_statistic(second - best),
+        }
         return table
 
-    def _lead(self, gaps: pd.Series) -> float:
-        """The mean gap in CRPS, in standard errors (as in Diebold and Mariano 1995). Origins closer
-        together than the horizon count as fewer."""
+    def _t_statistic(self, gaps: pd.Series) -> float:
+        """The t statistic of the mean difference in CRPS (as in Diebold and Mariano 1995). Origins
+        closer together than the horizon overlap, so they count as fewer observations."""
         if not gaps.std() > 0:
             return 0.0
         independent = len(gaps) * min(1, np.diff(self.ends).mean() / self.horizon)
@@ -158,7 +162,8 @@ def naive(y: pd.Series, horizon: int, period: int) -> Forecast:
 
 
 def score(forecast: Forecast, actual: Array) -> Array:
-    """(3, horizon): squared error, CRPS, and whether the 90% interval held. NaN at a gap."""
+    """(3, horizon): squared error, continuous ranked probability score, and 1 if the 90% interval
+    held. NaN at a gap. For forecast draws X and X', CRPS = E|X - y| - E|X - X'| / 2."""
     errors = np.sort(forecast.paths, axis=1) - actual[:, None]
     ranks = (np.arange(errors.shape[1]) + 0.5) / errors.shape[1]
     crps = 2 * (errors * ((errors > 0) - ranks)).mean(axis=1)

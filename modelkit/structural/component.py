@@ -1,4 +1,4 @@
-"""What a component of a structural model must say about itself."""
+"""The base class of structural components, and the data's scales that their priors use."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -17,12 +17,12 @@ from modelkit.statespace.equations import Data
 
 @dataclass(frozen=True)
 class Scales:
-    """What the priors take from the data, and from which preset."""
+    """The sizes in the data that priors are scaled by. `bsts` selects that R package's priors."""
 
     bsts: bool
     y: pd.Series
     x: pd.DataFrame
-    step: float  # the sd of a period's change, net of any season
+    change_sd: float  # the sd of a period's change, net of any season
 
     @classmethod
     def of(cls, y: pd.Series, x: pd.DataFrame, period: int, bsts: bool) -> "Scales":
@@ -32,19 +32,19 @@ class Scales:
         return cls(bsts, y, x, float(np.fmax(changes.std(), 1e-4 * y.std())))
 
     @property
-    def spread(self) -> float:
+    def sd(self) -> float:
         return float(self.y.std())
 
     @property
     def vague(self) -> float:
-        """The sd of a starting value that the data should settle."""
-        return self.spread * (1 if self.bsts else 5)
+        """The prior sd of an unknown starting state: wide, so that the data determine it."""
+        return self.sd * (1 if self.bsts else 5)
 
     def shock(self, share: float, flexibility: float) -> Prior:
-        """For a shock's sd: half-normal on a `share` of the usual step, or bsts's default."""
+        """The prior of a shock's sd: HalfNormal(share x change_sd x flexibility), or bsts's."""
         if self.bsts:
-            return sd_prior(0.01 * self.spread * flexibility, self.spread)
-        return HalfNormal(share * self.step * flexibility)
+            return sd_prior(0.01 * self.sd * flexibility, self.sd)
+        return HalfNormal(share * self.change_sd * flexibility)
 
 
 def sd_prior(guess: float, limit: float) -> Prior:
@@ -54,7 +54,13 @@ def sd_prior(guess: float, limit: float) -> Prior:
 
 @dataclass(frozen=True)
 class Component(ABC):
-    """Its fields are its structure. Anything that only scales a prior comes as `flexibility`."""
+    """One term of y[t] = trend[t] + season[t] + ... + noise[t], with states of its own:
+
+        state[t+1] = intercept + transition state[t] + N(0, state_cov)      from `block`
+        term[t]    = weights[t] . state[t]                                  from `loadings`
+
+    Equal components share compiled code, so what only scales a prior is passed as `flexibility`.
+    """
 
     meanings: ClassVar[Mapping[str, str]] = {}
     drawn_as: ClassVar[Mapping[str, str]] = {}  # for each parameter that `derive` changes
@@ -66,15 +72,15 @@ class Component(ABC):
         return {}
 
     def columns(self, x: pd.DataFrame) -> dict[str, Array]:
-        """What it reads from the predictors and events."""
+        """The (T,) arrays that it needs from the predictors and events."""
         return {}
 
     def derive(self, drawn: Values, data: Data, xp: Maths) -> Values:
-        """Any of its parameters that differ from what is drawn."""
+        """Its parameters that are functions of the sampled variables, `drawn`."""
         return {}
 
     def stated(self, scales: Scales, flexibility: Mapping[str, float]) -> Mapping[str, Prior]:
-        """The true priors of any parameters for which `priors` only gives handier coordinates."""
+        """The intended priors of reparameterised parameters. They replace those in `priors`."""
         return {}
 
     def log_jacobian(self, drawn: Values, data: Data, xp: Maths) -> Term:
@@ -83,17 +89,17 @@ class Component(ABC):
 
     @abstractmethod
     def block(self, q: Values, data: Data, xp: Maths) -> Block:
-        """`data` holds every component's columns and constants, and `vague`, a variance."""
+        """Its state equation at parameters `q`. `data["vague"]` is `Scales.vague` squared."""
 
     @abstractmethod
     def loadings(self, data: Data) -> dict[str, dict[str, Term]]:
-        """For each named part of y that it makes: the weight on each state."""
+        """Its entries of the design matrix, as {part of y: {state: weight}}."""
 
     @abstractmethod
     def unknown_starts(self) -> list[dict[str, float]]:
-        """The starting values that only the data can settle, each as its weight on the states. A
-        Bayesian fit gives them a wide prior, and maximum likelihood a flat one."""
+        """Its non-stationary starting values, each as weights on the states. A Bayesian fit gives
+        them a wide prior, and maximum likelihood a flat (diffuse) one."""
 
-    def shown(self) -> dict[str, str]:
-        """The states worth reporting, and what to call them."""
+    def reported_states(self) -> dict[str, str]:
+        """{state: its column in `Fit.states`}."""
         return {}

@@ -1,4 +1,4 @@
-"""Patterns that come round again: seasons, and a cycle of no fixed length."""
+"""The seasonal component and the stochastic cycle (Harvey 1989)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,10 +20,12 @@ from modelkit.structural.component import Component, Scales
 
 @dataclass(frozen=True)
 class Season(Component):
-    """Any `period` effects in a row sum to N(0, sigma_season), or to zero if not `moving`.
+    """Dummy seasonal effects, whose shock is zero unless they are `moving`:
 
-    The states are the current effect and the `period` - 2 before it. The seasons in `unseen` have
-    no data, so they start on the line between their neighbours.
+        season[t+1] = -(season[t] + ... + season[t - period + 2]) + N(0, sigma_season)
+
+    The states are those `period` - 1 effects. The seasons in `unseen` have no data, so they start
+    on the line between their neighbours.
     """
 
     period: int
@@ -53,7 +55,7 @@ class Season(Component):
         return (effects - fill_seasons(effects, self.unseen))[:, list(self.unseen)].T
 
     def _start_cov(self, data: Data) -> dict[tuple[str, str], Term]:
-        """Vague, but for the departures, which are independent and of the usual size."""
+        """The first state's covariance: wide, except that each departure has `unseen_variance`."""
         inverse = np.linalg.pinv(self._departures)
         shapes = {
             "vague": np.eye(self.period - 1) - inverse @ self._departures,
@@ -83,14 +85,17 @@ class Season(Component):
     def loadings(self, data: Data) -> dict[str, dict[str, Term]]:
         return {"season": {"season": 1}}
 
-    def shown(self) -> dict[str, str]:
+    def reported_states(self) -> dict[str, str]:
         return {"season": "season"}
 
 
 @dataclass(frozen=True)
 class Cycle(Component):
-    """A point that turns by 2 pi / `cycle_length` each period, shrinks by `damping`, and is
-    shocked. The series sees one of its coordinates. The prior centres on six years."""
+    """A damped rotation by the angle w = 2 pi / cycle_length. Only `cycle` enters y.
+
+    cycle[t+1]  = damping ( cos(w) cycle[t] + sin(w) cycle*[t]) + N(0, sigma_cycle)
+    cycle*[t+1] = damping (-sin(w) cycle[t] + cos(w) cycle*[t]) + N(0, sigma_cycle)
+    """
 
     meanings = {
         "sigma_cycle": "Cycle shock sd",
@@ -103,7 +108,7 @@ class Cycle(Component):
         year = periods_per_year(scales.y.index)
         return {
             "sigma_cycle": scales.shock(1, flexibility["cycle"]),
-            "cycle_length": LogNormal(6 * year - 2, 0.4),  # beyond the shortest possible, 2
+            "cycle_length": LogNormal(6 * year - 2, 0.4),  # 2 is added: a median of six years
             "damping": Beta(4 * year, 2),
         }
 
@@ -113,10 +118,10 @@ class Cycle(Component):
     def block(self, q: Values, data: Data, xp: Maths) -> Block:
         a, b = states = ["cycle", "cycle*"]
         angle = 2 * np.pi / q["cycle_length"]
-        along, across = q["damping"] * xp.cos(angle), q["damping"] * xp.sin(angle)
+        cos, sin = q["damping"] * xp.cos(angle), q["damping"] * xp.sin(angle)
         return Block(
             states,
-            transition={(a, a): along, (a, b): across, (b, a): -across, (b, b): along},
+            transition={(a, a): cos, (a, b): sin, (b, a): -sin, (b, b): cos},
             state_cov={(s, s): q["sigma_cycle"] ** 2 for s in states},
             stationary=dict.fromkeys(states, 1),
         )
@@ -127,5 +132,5 @@ class Cycle(Component):
     def unknown_starts(self) -> list[dict[str, float]]:
         return []
 
-    def shown(self) -> dict[str, str]:
+    def reported_states(self) -> dict[str, str]:
         return {"cycle": "cycle"}

@@ -26,8 +26,8 @@ from modelkit.structural.version import FAMILY
 
 @dataclass(frozen=True, eq=False)
 class Problem(statespace.Problem):
-    """A date where a predictor is missing counts as a gap in y. The starting values that only the
-    data can settle have a wide prior, or if `diffuse`, a flat one."""
+    """A date where a predictor is missing counts as a gap in y. Non-stationary states start from a
+    wide prior, or if `diffuse`, a flat one."""
 
     model: Model
     y: pd.Series
@@ -66,7 +66,7 @@ class Problem(statespace.Problem):
     @cached_property
     def components(self) -> tuple[Component, ...]:
         trend, *others = self.model.components(self.y, self.x)
-        # bsts's priors, and maximum likelihood, put much of the answer at an sd of zero instead.
+        # Polar coordinates don't help under bsts's priors or ML, where an sd is often near zero.
         if self.model.trend == "semilocal" and self.model.priors == "default" and not self.diffuse:
             trend = PolarTrend("semilocal")
         return trend, *others
@@ -87,7 +87,7 @@ class Problem(statespace.Problem):
     def priors(self) -> dict[str, Any]:
         scales = self.scales
         noise = (
-            sd_prior(scales.spread, 1.2 * scales.spread) if scales.bsts else HalfNormal(scales.step)
+            sd_prior(scales.sd, 1.2 * scales.sd) if scales.bsts else HalfNormal(scales.change_sd)
         )
         own = {
             k: v for c in self.components for k, v in c.priors(scales, self.model.factors).items()
@@ -108,12 +108,12 @@ class Problem(statespace.Problem):
         return drawn | {k: v for c in self.components for k, v in c.derive(drawn, data, xp).items()}
 
     def equations(self, q: Values, data: Data, xp: Maths) -> Equations:
-        """The results are ("state", name) for those that are shown, then ("part", name) for the
-        parts that add up to y."""
+        """The components' states, stacked. The results are ("state", name) for the reported states,
+        then ("part", name) for the parts that add up to y."""
         results: dict[tuple[str, str], dict[str, Term]] = {
             ("state", name): {state: 1}
             for c in self.components
-            for state, name in c.shown().items()
+            for state, name in c.reported_states().items()
         }
         design: dict[str, Term] = {}
         for component in self.components:
@@ -142,7 +142,7 @@ class Problem(statespace.Problem):
             "drawn_as": {k: v for part in parts for k, v in part.drawn_as.items()},
             "stated": stated,
             "log_jacobian": self._log_jacobian if stated else None,
-            # Under bsts's priors, a shock that may be absent is a plateau that ends in a wall.
+            # bsts's priors are flat in log sd and then fall steeply, which needs small NUTS steps.
             "target_accept": 0.97 if self.scales.bsts else 0.85,
         }
 

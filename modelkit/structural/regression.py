@@ -1,4 +1,4 @@
-"""Other series, and special dates."""
+"""Regression on a predictor or an event dummy, with a constant or time-varying coefficient."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,9 +15,11 @@ from modelkit.structural.component import Component, Scales
 
 @dataclass(frozen=True)
 class Regression(Component):
-    """beta[t] x[t], where beta is "constant", a random walk ("dynamic"), or a constant plus an
-    AR(1) ("reverting"). Under the default priors x is measured from its mean, so that where its
-    zero lies makes no difference.
+    """Adds beta[t] x[t] to y. Under the default priors x is measured from its mean.
+
+        "constant"    beta[t+1] = beta[t]
+        "dynamic"     beta[t+1] = beta[t] + N(0, sigma_beta)
+        "reverting"   beta[t+1] = mean + rho_beta (beta[t] - mean) + N(0, sigma_beta)
 
     `number` is its place among the predictors, and `suffix` sets its parameters' names apart.
     """
@@ -44,11 +46,11 @@ class Regression(Component):
         if self.kind == "constant":
             return {}
         per_x = flexibility["coefficient"] / float(scales.x[self.name].std())
-        shock: Prior = HalfNormal(0.3 * scales.step * per_x)
+        shock: Prior = HalfNormal(0.3 * scales.change_sd * per_x)
         if scales.bsts:
-            shock = InverseGammaSd(0.5, 0.5 * (0.01 * scales.spread * per_x) ** 2)
-        memory = {f"rho_beta{self.suffix}": Beta(8, 2)} if self.kind == "reverting" else {}
-        return {f"sigma_beta{self.suffix}": shock, **memory}
+            shock = InverseGammaSd(0.5, 0.5 * (0.01 * scales.sd * per_x) ** 2)
+        persistence = {f"rho_beta{self.suffix}": Beta(8, 2)} if self.kind == "reverting" else {}
+        return {f"sigma_beta{self.suffix}": shock, **persistence}
 
     def constants(self, scales: Scales) -> dict[str, float]:
         column = scales.x[self.name]
@@ -59,7 +61,7 @@ class Regression(Component):
             f"centre{self.number}": 0 if scales.bsts else mean,
             f"variance{self.number}": 1
             if scales.bsts and self.kind == "dynamic"
-            else (2.5 * scales.spread / size) ** 2,
+            else (2.5 * scales.sd / size) ** 2,
         }
 
     def columns(self, x: pd.DataFrame) -> dict[str, Array]:
@@ -97,5 +99,5 @@ class Regression(Component):
         mean = {f"{self.state} mean": 1.0} if self.kind == "reverting" else {}
         return [{self.state: 1.0, **mean}]
 
-    def shown(self) -> dict[str, str]:
+    def reported_states(self) -> dict[str, str]:
         return {self.state: self.name}

@@ -1,4 +1,4 @@
-"""Asking for a structural fit."""
+"""The entry points: `fit`, `pymc_model`, and the cacheable `Request` behind them."""
 
 from dataclasses import replace
 from typing import Any

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from modelkit import statespace
-from modelkit.arrays import Z90, Array
+from modelkit.arrays import KINDS, Z90, Array
 from modelkit.errors import choice
-from modelkit.statespace.result import KINDS, Results, band_of
+from modelkit.statespace.result import Results, band_of
 from modelkit.structural import logs
 from modelkit.structural.model import Model
 from modelkit.structural.problem import Problem

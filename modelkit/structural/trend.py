@@ -1,4 +1,4 @@
-"""Where the series is heading."""
+"""The trend component: a level, and perhaps a slope (Harvey 1989; semilocal as in bsts)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Trend(Component):
         if self.kind == "semilocal":
             priors["phi"] = Within.of(Normal(0, 1) if scales.bsts else Normal(0.6, 0.5), -1, 1)
             priors["D"] = (
-                Normal(0, scales.spread) if scales.bsts else Normal(_drift(scales.y), scales.step)
+                Normal(0, scales.sd) if scales.bsts else Normal(_drift(scales.y), scales.change_sd)
             )
         return priors
 
@@ -62,7 +62,7 @@ class Trend(Component):
         return {
             "level0": float(scales.y.iloc[0]),
             "slope0": 0 if from_zero else _drift(scales.y),
-            "slope_variance": (scales.spread if scales.bsts else 5 * scales.step) ** 2,
+            "slope_variance": (scales.sd if scales.bsts else 5 * scales.change_sd) ** 2,
         }
 
     def block(self, q: Values, data: Data, xp: Maths) -> Block:
@@ -89,24 +89,23 @@ class Trend(Component):
         return {"trend": {"level": 1}}
 
     def unknown_starts(self) -> list[dict[str, float]]:
-        return [{state: 1} for state in self.shown()]
+        return [{state: 1} for state in self.reported_states()]
 
-    def shown(self) -> dict[str, str]:
+    def reported_states(self) -> dict[str, str]:
         return {name: name for name in ("level", "slope")[: 1 + self.sloped]}
 
 
 @dataclass(frozen=True)
 class PolarTrend(Trend):
-    """The semilocal trend, with the same priors, in coordinates that are easier to sample.
+    """The semilocal trend, with the same priors, sampled in polar coordinates.
 
-    A slope that soon reverts moves the level much as a level shock does. The data then fix the two
-    shocks' combined size but not its split, and their posterior is a thin arc. So what is drawn is
-    the arc's radius and the position along it:
+    A slope that soon reverts moves the level much as a level shock does. The data then determine
+    the two shocks' combined size but not its split, and their posterior is a thin arc, which NUTS
+    explores slowly. So it samples a radius, and an angle as a share of a right angle:
 
         sigma_level = radius cos(angle)        sigma_slope = radius sin(angle) / gain(phi)
 
-    where the angle is a `share` of a right angle, and the gain allows for a more persistent slope
-    moving the level further. Any gain gives the same posterior, and this one samples quickly.
+    The gain allows for a persistent slope moving the level further. It affects only the speed.
     """
 
     drawn_as = {"sigma_level": "trend_shock_radius", "sigma_slope": "slope_share"}
@@ -117,8 +116,8 @@ class PolarTrend(Trend):
 
     def priors(self, scales: Scales, flexibility: Mapping[str, float]) -> Priors:
         radius = scales.shock(1, max(flexibility["level"], flexibility["slope"] / 2))
-        handy = {"sigma_level": radius, "sigma_slope": Beta(1, 1)}
-        return {**super().priors(scales, flexibility), **handy}
+        polar = {"sigma_level": radius, "sigma_slope": Beta(1, 1)}
+        return {**super().priors(scales, flexibility), **polar}
 
     def derive(self, drawn: Values, data: Data, xp: Maths) -> Values:
         radius, angle = drawn["sigma_level"], np.pi / 2 * drawn["sigma_slope"]

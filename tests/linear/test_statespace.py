@@ -16,7 +16,7 @@ from modelkit.inference.distributions import Beta, HalfNormal, LogNormal, Normal
 from modelkit.inference.progress import silent
 from modelkit.statespace import Block, Combination, Equations
 from modelkit.statespace.estimates import estimate_states, leave_one_out, replicate
-from modelkit.statespace.forecast import look_ahead
+from modelkit.statespace.forecast import simulate_forecast
 from modelkit.statespace.maximum import Likelihood
 from modelkit.structural.trend import Trend
 
@@ -129,7 +129,7 @@ def test_results_residuals_and_forecasts_equal_brute_force():
     np.testing.assert_allclose(found["residuals"][5], (Y.iloc[5] - mean) / sd, atol=1e-5)
 
     mean, sd = conditional(point, np.arange(2 * DATES, 2 * len(X)))
-    centre, paths = look_ahead(FACTOR, q, found["last"], X[DATES:], seed=1)
+    centre, paths = simulate_forecast(FACTOR, q, found["last"], X[DATES:], seed=1)
     np.testing.assert_allclose(centre.ravel(), mean, atol=1e-5)
     np.testing.assert_allclose(paths.std(axis=-1).ravel(), sd, rtol=0.04)
 
