@@ -1,5 +1,6 @@
-"""What modelkit raises, and the checks on single settings that every family shares."""
+"""What modelkit raises, its checks on single settings, and the wording of its messages."""
 
+import re
 from collections.abc import Collection
 from numbers import Integral, Real
 
@@ -65,3 +66,8 @@ def names(name: str, value: object, most: int) -> tuple[str, ...]:
 
 def random_seed(value: object) -> int:
     return whole("seed", value, 0, 2**63 - 1)
+
+
+def mid_sentence(text: str) -> str:
+    """Without the capital that starts it, unless its first word is like ARIMA or R-hat."""
+    return re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), text)

@@ -42,9 +42,8 @@ class StayPrior:
         tail = (1 - number("prob", prob, 0.5, 0.999)) / 2
 
         def matching_low(log_b: float) -> "StayPrior":
-            return cls(
-                float(special.btdtria(tail, np.exp(log_b), 1 - 1 / low)), float(np.exp(log_b))
-            )
+            b = float(np.exp(log_b))
+            return cls(float(special.btdtria(tail, b, 1 - 1 / low)), b)
 
         def excess(log_b: float) -> float:
             prior = matching_low(log_b)

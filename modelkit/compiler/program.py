@@ -19,7 +19,7 @@ from modelkit.filters.kernel_op import DATES
 
 # An array that passes to or from a kernel: its shape and, for each entry that matters, its flat
 # position within a date, whether it is in a column, and its column or slot.
-type Passage = tuple[tuple[int, ...], Array]
+type Argument = tuple[tuple[int, ...], Array]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Program:
         self.density, self.copy = map(self._engine.get_function_address, ("density", "copy"))
 
         self._first_column, self._columns = layout.first_column, len(layout.columns)
-        self._passages = [_passages(layout, call) for call in layout.calls]
+        self._arguments = [_arguments(layout, call) for call in layout.calls]
         given = defaultdict(list)
         for node in layout.nodes:
             if node.operation == "given":
@@ -78,15 +78,15 @@ class Program:
                 columns[places] = value.reshape(dates, -1)[rows][:, positions].T
             else:
                 memory[places] = value.ravel()[positions]
-        tables = [self._table(passages, dates, length) for passages in self._passages]
+        tables = [self._table(arguments, dates, length) for arguments in self._arguments]
         header = [dates, length, *(table.ctypes.data for table in tables)]
         memory[: len(header)].view(np.int64)[:] = header
         return Workspace(self, memory, tables)
 
-    def _table(self, passages: Sequence[Passage], dates: int, length: int) -> Array:
+    def _table(self, arguments: Sequence[Argument], dates: int, length: int) -> Array:
         """As `filters.kernel_op` describes it."""
         parts = []
-        for shape, (positions, in_column, places) in passages:
+        for shape, (positions, in_column, places) in arguments:
             sizes = [1] * (3 - len(shape)) + [dates if size == DATES else size for size in shape]
             offsets = np.where(in_column, self._first_column + places * length, places)
             entries = np.column_stack([positions, offsets, in_column]).ravel()
@@ -100,7 +100,7 @@ def _places(layout: Layout, entries: Iterable[tuple[int, Node]]) -> Array:
     return np.array(rows, dtype=np.int64).reshape(-1, 3).T
 
 
-def _passages(layout: Layout, call: Node) -> list[Passage]:
+def _arguments(layout: Layout, call: Node) -> list[Argument]:
     """The call's inputs, less their zeros, and then the entries of its outputs that are used."""
     inputs = [
         (tensor.shape, [(i, n) for i, n in enumerate(tensor.nodes.flat) if not n.equals(0)])

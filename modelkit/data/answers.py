@@ -1,4 +1,4 @@
-"""A memory of slow answers, for threads that may ask the same question at the same time."""
+"""A thread-safe cache with expiry, which makes one request for concurrent equal calls."""
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future

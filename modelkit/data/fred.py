@@ -98,8 +98,9 @@ class Fred:
         levels = self.load(series_id, as_of)
         info = self._api.ask(self._api.info, series_id, **period)
         tags = self._api.tags_if_available(series_id)
-        # A source's tag is a lower-case short name, and its notes, if any, spell it out.
-        publishers = [t.notes or t.name.title() for t in tags if t.group == "src"]
+        # A source's notes spell out its lower-case tag. With none, a short tag is an acronym.
+        sources = [(t.notes, t.name) for t in tags if t.group == "src"]
+        publishers = [notes or (n.upper() if len(n) < 5 else n.title()) for notes, n in sources]
         facts: dict[str, Any] = {
             "title": info.get("title", series_id),
             "unit": info.get("units", ""),
@@ -124,7 +125,7 @@ class _Tag(NamedTuple):
 
 
 class _Api(fredapi.Fred):
-    """fredapi with a memory, a timeout, a pace and plain errors."""
+    """fredapi with a cache, a timeout, a rate limit and plain errors."""
 
     def __init__(self, key: str) -> None:
         # The base constructor would replace urllib's opener for the whole process.
@@ -163,7 +164,7 @@ class _Api(fredapi.Fred):
         return [_Tag(t.attrib["group_id"], t.attrib["name"], t.get("notes", "")) for t in found]
 
     def tags_if_available(self, series_id: str) -> list[_Tag]:
-        """A credit isn't worth failing for, nor waiting for again at every click."""
+        """`tags`, or none on failure, which is cached too: they only supply the credit."""
 
         def tags_or_none() -> list[_Tag]:
             try:

@@ -1,4 +1,4 @@
-"""What FRED leaves to its reader: which period a date stands for, and how to model the values."""
+"""Inferring a FRED series' calendar periods, and the transform that suits it."""
 
 import re
 

@@ -156,9 +156,9 @@ def prepare(
     return window(trimmed(where_defined(series, units)), start, end)
 
 
-def trimmed(series: pd.Series) -> pd.Series:
-    """From the first value to the last."""
-    if series.isna().all():
+def trimmed[T: (pd.Series, pd.DataFrame)](series: T) -> T:
+    """From the first value to the last, of a series or of a frame."""
+    if series.ndim == 1 and series.isna().all():
         raise InputError(f"Nothing is left of {series.name} in that form: choose another.")
     return series.loc[series.first_valid_index() : series.last_valid_index()]
 

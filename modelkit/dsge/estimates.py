@@ -1,4 +1,4 @@
-"""What a DSGE model says about the economy, summarised over parameter draws."""
+"""Impulse responses, variance and historical decompositions, and forecasts, over draws."""
 
 import numpy as np
 
@@ -32,9 +32,8 @@ def estimate(problem: Problem, q: Values, progress: Progress = silent) -> dict[s
     for solution, draw in zip(solutions, problem.at(q), strict=True):
         progress(1, "Working out responses and history")
         responses.append(solution.responses(names, RESPONSE_QUARTERS))
-        variances = np.array(
-            [*(responses[-1] ** 2).cumsum(axis=0)[[0, 3]], solution.variances(names)]
-        )
+        by_horizon = (responses[-1] ** 2).cumsum(axis=0)
+        variances = np.array([by_horizon[0], by_horizon[3], solution.variances(names)])
         shares.append(variances / variances.sum(axis=-1, keepdims=True).clip(1e-300))
         run = kalman.FilterRun(draw.system, problem.observations - draw.mean, keep=0)
         history.append(_history(solution, run, names))
@@ -43,9 +42,7 @@ def estimate(problem: Problem, q: Values, progress: Progress = silent) -> dict[s
     mean, paths = simulate_forecast(problem, q, states["last"], problem.ahead(FAN_QUARTERS), seed=0)
     fan = np.array([mean, *np.quantile(paths, [0.05, 0.25, 0.75, 0.95], axis=-1)])
     banded = {"responses": np.array(responses), "shares": np.array(shares)}
-    return {
-        name: np.stack([values.mean(axis=0), *interval(values)]) for name, values in banded.items()
-    } | {
+    return {name: np.stack([v.mean(axis=0), *interval(v)]) for name, v in banded.items()} | {
         "smoothed": states["smoothed"],
         "history": np.mean(history, axis=0),
         "fan": fan[..., [series.index(name) for name in names]],
@@ -53,8 +50,8 @@ def estimate(problem: Problem, q: Values, progress: Progress = silent) -> dict[s
 
 
 def _history(solution: Solution, run: kalman.FilterRun, names: list[str]) -> Array:
-    """Each smoothed shock is its covariance with the state, times the smoother's r. What the first
-    quarter's shocks leave of its state was inherited from before the data."""
+    """(T, series, shocks + 2). The smoothed shocks are e[t] = impact' r[t], for the smoother's r.
+    Each is run alone through the state equation, as is what predates the first quarter's."""
     T, impact, r = solution.transition, solution.impact, run.backward()[0]
     shocks = r @ impact
     effects = [np.outer(e, column) for e, column in zip(shocks.T, impact.T, strict=True)]

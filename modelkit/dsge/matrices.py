@@ -133,8 +133,7 @@ class Matrices:
         if np.sum(above < below * (1 - 1e-9)) < len(A):
             return "explosive"
         # A spare root of exactly 1 also lets expectations fulfil themselves without exploding.
-        spare = np.sum(above < below * (1 + 1e-9)) > len(A)
-        if spare:
+        if np.sum(above < below * (1 + 1e-9)) > len(A):
             return "indeterminate"
         # The count can be right by chance, with an explosive shock making up for a weak rule. The
         # stable roots then belong to the wrong variables (the rank condition), and nothing solves.
@@ -178,7 +177,5 @@ class Solution:
         from modelkit.filters.kalman_kernels import series_sum
 
         design, T = self.design(names), self.transition
-        covariances = [
-            series_sum(T, np.outer(column, column), T.T.copy()) for column in self.impact.T
-        ]
+        covariances = [series_sum(T, np.outer(r, r), T.T.copy()) for r in self.impact.T]
         return np.einsum("ksm,sm->sk", design @ np.array(covariances), design)

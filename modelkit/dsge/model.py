@@ -1,4 +1,4 @@
-"""A DSGE model, held against data at parameters of your choosing."""
+"""A DSGE model's likelihood and results at given parameters, with no sampling."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

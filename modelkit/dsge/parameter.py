@@ -21,9 +21,8 @@ class Parameter:
 
     @cached_property
     def prior(self) -> Prior:
-        low, high = self.bounds or {"normal": (-np.inf, np.inf), "beta": (0, 1)}.get(
-            self.family, (0, np.inf)
-        )
+        support = {"normal": (-np.inf, np.inf), "beta": (0, 1)}.get(self.family, (0, np.inf))
+        low, high = self.bounds or support
         edge = self.bounds is not None and self.mean in self.bounds and self.mean not in (0, 1)
         if not (low < self.mean < high or edge):
             allowed = f"between {low:g} and {high:g}" if high < np.inf else f"above {low:g}"

@@ -58,7 +58,7 @@ class Problem(statespace.Problem):
 
     @cached_property
     def priors(self) -> dict[str, Prior]:
-        return {name: parameter.prior for name, parameter in self.model.beliefs.items()}
+        return {name: parameter.prior for name, parameter in self.model.edited_parameters.items()}
 
     @property
     def meanings(self) -> Mapping[str, str]:
@@ -76,7 +76,7 @@ class Problem(statespace.Problem):
 
     @cached_property
     def states(self) -> list[str]:
-        """These don't wait for the model to be solved."""
+        """The states' names, found without solving the model."""
         matrices = self.model.matrices(self.model.defaults)
         return list(map(state_name, matrices.states(list(self.modelled))))
 

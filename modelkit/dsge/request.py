@@ -1,4 +1,4 @@
-"""Asking for a DSGE fit."""
+"""The entry points: `fit`, `pymc_model`, and the cacheable `Request` behind them."""
 
 from typing import Any
 

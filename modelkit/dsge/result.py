@@ -32,35 +32,29 @@ class Analysis:
         return self._entry[name].take(position, axis=axis)
 
     def response(self, series: str, shock: str) -> pd.DataFrame:
-        """By quarter since a shock of one sd."""
+        """The impulse response to a shock of one sd: `mean`, `lower` and `upper` by quarter."""
         position = list(self.model.shocks).index(choice("shock", shock, self.model.shocks))
         table = pd.DataFrame(self._of("responses", series, 2)[..., position].T, columns=BAND)
         return table.rename_axis("Quarters since the shock")
 
     def variance_shares(self, horizon: str = "long run", part: str = "mean") -> pd.DataFrame:
-        """Series x shocks: the share of forecast-error variance. `part` may be "lower" or
-        "upper"."""
-        at = (
-            BAND.index(choice("part", part, BAND)),
-            HORIZONS.index(choice("horizon", horizon, HORIZONS)),
-        )
-        return pd.DataFrame(
-            self._entry["shares"][at], list(self.model.reported), list(self.model.shocks), copy=True
-        )
+        """Series x shocks: shares of forecast-error variance. `part` may be "lower" or "upper"."""
+        by_horizon = self._entry["shares"][BAND.index(choice("part", part, BAND))]
+        shares = by_horizon[HORIZONS.index(choice("horizon", horizon, HORIZONS))]
+        return pd.DataFrame(shares, list(self.model.reported), list(self.model.shocks), copy=True)
 
     def smoothed(self, series: str) -> pd.DataFrame:
         return pd.DataFrame(self._of("smoothed", series, 2).T, self.y.index, BAND)
 
     def history(self, series: str) -> pd.DataFrame:
         """Dates x (shocks, "initial", "mean"), which add up to the series."""
-        return pd.DataFrame(
-            self._of("history", series, 1), self.y.index, [*self.model.shocks, "initial", "mean"]
-        )
+        causes = [*self.model.shocks, "initial", "mean"]
+        return pd.DataFrame(self._of("history", series, 1), self.y.index, causes)
 
     def fan(self, series: str) -> pd.DataFrame:
         """The next three years: the mean, and the 5, 25, 75 and 95% points."""
         values = self._of("fan", series, 2).T
-        dates = pd.period_range(self.y.index[-1] + 1, periods=len(values))
+        dates = self.problem.ahead(len(values)).index
         return pd.DataFrame(values, dates, ["mean", "lower", "25%", "75%", "upper"])
 
     def forecast(self, horizon: int = 8, prob: float = DEFAULT_PROB) -> pd.DataFrame:
@@ -76,6 +70,6 @@ class Analysis:
 
 
 class Fit(Analysis, Bayesian):
-    """Its priors are as stated, before the cut at the edge of determinacy."""
+    """`prior_draws` aren't truncated to the region with a unique solution, as the posterior is."""
 
     problem: Problem

@@ -1,4 +1,4 @@
-"""What a DSGE model must say about itself. `small_nk.py` is a whole one."""
+"""The base class of DSGE models: parameters, equations, data. `small_nk.py` is an example."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -51,21 +51,16 @@ class Specification(Spec, ABC):
 
     def __post_init__(self) -> None:
         try:
-            edits = {
-                name: (float(mean), float(sd)) for name, (mean, sd) in dict(self.priors).items()
-            }
+            edits = {k: (float(mean), float(sd)) for k, (mean, sd) in dict(self.priors).items()}
         except (TypeError, ValueError):
             raise InputError(
                 'priors must look like {"kappa": (0.2, 0.1)}: a mean and an sd.'
             ) from None
-        own = {
-            name: self.parameters[choice("A prior's name", name, self.parameters)] for name in edits
-        }
-        self._set(
-            priors=tuple(sorted((n, e) for n, e in edits.items() if e != (own[n].mean, own[n].sd)))
-        )
+        own = {k: self.parameters[choice("A prior's name", k, self.parameters)] for k in edits}
+        changed = ((k, edit) for k, edit in edits.items() if edit != (own[k].mean, own[k].sd))
+        self._set(priors=tuple(sorted(changed)))
         for name, _ in self.priors:
-            self.beliefs[name].prior  # noqa: B018 (raises if it is impossible)
+            self.edited_parameters[name].prior  # noqa: B018 (raises if it is impossible)
         self._set(outliers=names("outliers", self.outliers, MAX_QUARTERS))
 
     @abstractmethod
@@ -94,15 +89,14 @@ class Specification(Spec, ABC):
         return table[within(table.index, start or usual_start, end or usual_end)]
 
     def floors(self, p: Any, xp: Maths) -> dict[str, Term]:
-        """Parameters that must exceed a function of the others for a unique solution. The sampler
-        moves in their distance above it, and so never hits the wall."""
+        """Lower bounds that a unique solution puts on some parameters, given the others. The
+        sampler draws the distance above each bound, so it never proposes a value below one."""
         return {}
 
     @cached_property
-    def beliefs(self) -> dict[str, Parameter]:
-        edits = {
-            name: replace(self.parameters[name], mean=m, sd=sd) for name, (m, sd) in self.priors
-        }
+    def edited_parameters(self) -> dict[str, Parameter]:
+        """`parameters`, with the changes to their priors that `priors` asks for."""
+        edits = {k: replace(self.parameters[k], mean=mean, sd=sd) for k, (mean, sd) in self.priors}
         return {**self.parameters, **edits}
 
     @property
@@ -124,9 +118,8 @@ class Specification(Spec, ABC):
     def matrices(self, q: Values) -> Matrices:
         p, v = SimpleNamespace(**q), Variables()
         sds = {shock: q[f"sd{shock[1:]}"] for shock in self.shocks}
-        return Matrices(
-            [left - right for left, right in self.equations(p, v)], self.measurements(p, v), sds
-        )
+        residuals = [left - right for left, right in self.equations(p, v)]
+        return Matrices(residuals, self.measurements(p, v), sds)
 
     def checked(self, params: Mapping[str, float]) -> dict[str, float]:
         """`params` over the defaults."""
@@ -162,17 +155,15 @@ class Specification(Spec, ABC):
         return np.any([np.zeros(len(quarters), dtype=bool), *flags], axis=0)
 
     def without_outliers(self, y: pd.DataFrame) -> pd.DataFrame:
-        """What the likelihood sees."""
-        kept = y[~self.is_outlier(y.index)]
-        if kept.empty:
+        """`y` with NaN at the outliers."""
+        ordinary = y[~self.is_outlier(y.index)]
+        if ordinary.empty:
             raise InputError("Every quarter of the data is among the outliers: list fewer.")
-        return kept.reindex(y.index)
+        return ordinary.reindex(y.index)
 
     def _at(self, params: Mapping[str, float]) -> Matrices:
         with np.errstate(all="ignore"):
-            return self.matrices(
-                {name: np.float64(value) for name, value in self.checked(params).items()}
-            )
+            return self.matrices({k: np.float64(v) for k, v in self.checked(params).items()})
 
     def verdict(self, params: Mapping[str, float]) -> str:
         """ "unique", "indeterminate" (many stable solutions) or "explosive" (none)."""

@@ -1,4 +1,4 @@
-"""Finished work, kept in memory and on disk under the keys of `keys.py`."""
+"""A cache of finished fits, in memory and on disk, under the keys of `keys.py`."""
 
 import os
 import tempfile
@@ -7,9 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
@@ -75,12 +75,11 @@ def run_all[R](
     tasks: Sequence[Task[R]], progress: Progress, executor: Executor | None = None
 ) -> list[R]:
     """The tasks' results, worked out here or on any `concurrent.futures` executor."""
-    steps = [
-        part(progress, i, len(tasks), f"Fit {i + 1} of {len(tasks)}") for i in range(len(tasks))
-    ]
+    count = len(tasks)
+    steps = [part(progress, i, count, f"Fit {i + 1} of {count}") for i in range(count)]
     if executor is None:
         return [task.run(step) for task, step in zip(tasks, steps, strict=True)]
-    futures = [executor.submit(_entry_of, task) for task in tasks]
+    futures = [executor.submit(task.entry) for task in tasks]
     try:
         for future, step in zip(futures, steps, strict=True):
             step(0, "Waiting for the executor")
@@ -89,10 +88,6 @@ def run_all[R](
         for future in futures:
             future.cancel()
     return [task.result(future.result()) for task, future in zip(tasks, futures, strict=True)]
-
-
-def _entry_of(task: Task[Any]) -> Entry:
-    return task.entry()
 
 
 def _size(entry: Entry) -> int:
@@ -110,16 +105,17 @@ def folder() -> Path:
 def get(key: str) -> Entry | None:
     with _memory_lock:
         entry = _memory.get(key)
-    if entry is None and (entry := _read(shipped_file(key) or folder() / f"{key}.npz", key)):
+    if entry is None and (entry := _read(_shipped().get(key) or folder() / f"{key}.npz", key)):
         remember(key, entry)
         with suppress(OSError):
             os.utime(folder() / f"{key}.npz")
     return entry
 
 
-def shipped_file(key: str) -> Path | None:
-    """A shipped file is named for the view that needs it, and then for its key."""
-    return next(SHIPPED.glob(f"*.{key}.npz"), None)
+@cache
+def _shipped() -> dict[str, Path]:
+    """The fits that come with the package, by key. Their files are named view.key.npz."""
+    return {file.name.split(".")[-2]: file for file in SHIPPED.glob("*.*.npz")}
 
 
 def remember(key: str, entry: Entry) -> None:
@@ -150,13 +146,8 @@ def write(path: Path, key: str, entry: Entry) -> None:
 
 def _trim(directory: Path) -> None:
     """Delete the least recently used files that are over the limit."""
-    files = sorted(((file.stat(), file) for file in directory.glob("*.npz")), key=_newest_first)
-    used = 0
-    for status, file in files:
+    files, used = [(file.stat(), file) for file in directory.glob("*.npz")], 0
+    for status, file in sorted(files, key=lambda each: -each[0].st_mtime_ns):
         used += status.st_size
         if used > DISK_BYTES:
             file.unlink(missing_ok=True)
-
-
-def _newest_first(item: tuple[os.stat_result, Path]) -> int:
-    return -item[0].st_mtime_ns

@@ -46,16 +46,10 @@ class Prior(ABC):
         kind, *arguments = self.distribution(pm)
         return kind(name, *arguments, **options)
 
-    def numbers(self) -> list[float]:
-        """Its settings, which a compiled model takes as data."""
-        return [
-            n for v in vars(self).values() for n in (v.numbers() if isinstance(v, Prior) else [v])
-        ]
-
-    def fields(self) -> list[str]:
-        """The names of its `numbers`."""
-        own = vars(self).items()
-        return [n for k, v in own for n in (v.fields() if isinstance(v, Prior) else [k])]
+    def numbers(self) -> dict[str, float]:
+        """Its settings by name, which a compiled model takes as data."""
+        each = (v.numbers() if isinstance(v, Prior) else {k: v} for k, v in vars(self).items())
+        return {name: value for own in each for name, value in own.items()}
 
     @property
     def family(self) -> tuple[type, ...]:
@@ -111,8 +105,8 @@ class PositiveNormal(Prior):
 
 @dataclass(frozen=True)
 class HalfNormal(Prior):
-    """For the sd of a shock that may be absent. In log sd its posterior would be a long plateau
-    that ends in a wall, so the coordinate is logarithmic only below `knee`, and linear above."""
+    """For the sd of a shock that may be absent. Its posterior in log sd would have a long flat
+    tail, so the sampler moves in x, where sd = knee log(1 + exp(x)): linear above `knee`."""
 
     sd: float
     KNEE: ClassVar[float] = 0.15  # as a share of `sd`
@@ -243,7 +237,7 @@ class InverseGammaSd(Reweighted):
 
 @dataclass(frozen=True)
 class Within(Reweighted):
-    """`base`, cut to an interval. Make one with `Within.of`."""
+    """`base`, truncated to an interval. `Within.of` makes one, by inverting its quantiles."""
 
     base: Prior
     low: float
@@ -253,16 +247,19 @@ class Within(Reweighted):
 
     @classmethod
     def of(cls, base: Prior, low: float, high: float) -> "Within":
-        probs, step = np.full(2, 0.5), 0.25
-        for _ in range(45):  # bisection, since a prior need only give its quantiles
-            probs, step = probs + step * np.sign([low, high] - base.quantile(probs)), step / 2
-        return cls(base, low, high, float(probs[0]), max(float(probs[1] - probs[0]), 1e-13))
+        from scipy.optimize import brentq
+
+        ends = np.array([2**-46, 1 - 2**-46])
+        below, through = (
+            brentq(lambda p, x: base.quantile(np.array(p)) - x, *ends, (x,), 1e-15, maxiter=500)
+            for x in np.clip([low, high], *base.quantile(ends))
+        )
+        return cls(base, low, high, below, max(through - below, 1e-13))
 
     def quantile(self, prob: Array) -> Array:
         margin = 1e-9 * (self.high - self.low)
-        return self.base.quantile(self.below + prob * self.mass).clip(
-            self.low + margin, self.high - margin
-        )
+        value = self.base.quantile(self.below + prob * self.mass)
+        return value.clip(self.low + margin, self.high - margin)
 
     def distribution(self, pm: ModuleType) -> tuple[Any, ...]:
         return pm.Uniform, self.low, self.high

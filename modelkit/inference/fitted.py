@@ -111,7 +111,7 @@ class BayesianFit(ABC):
 
     @cached_property
     def prior_draws(self) -> pd.DataFrame:
-        """Spread evenly, so that their quantiles are steady."""
+        """A Latin hypercube sample of the priors, laid out as `draws` is."""
         grid = np.tile((np.arange(1000)[:, None] + 0.5) / 1000, len(self.labels))
         table = self.target.prior_table(np.random.default_rng(0).permuted(grid, axis=0))
         return pd.DataFrame(table, columns=list(self.labels))
@@ -132,8 +132,8 @@ class BayesianFit(ABC):
         return pd.DataFrame(columns, index=self.draws.columns)
 
     def learning(self) -> pd.Series:
-        """How far the data moved each parameter: the largest gap between its prior and posterior
-        distribution functions. 0 is not at all, and 1 leaves no overlap."""
+        """The Kolmogorov-Smirnov distance between each parameter's prior and posterior: 0 if the
+        data didn't move it, and 1 if the two don't overlap."""
         gaps = {}
         for name, column in self.draws.items():
             prior = np.sort(self.prior_draws[name].to_numpy())

@@ -27,8 +27,8 @@ class Variable:
     is_vector: bool = False
 
     def settings(self) -> dict[str, Array]:
-        table = np.array([prior.numbers() for prior in self.priors], dtype=float).T
-        names = (f"{self.name}_prior_{field}" for field in self.priors[0].fields())
+        table = np.array([[*prior.numbers().values()] for prior in self.priors], dtype=float).T
+        names = (f"{self.name}_prior_{field}" for field in self.priors[0].numbers())
         return dict(zip(names, table if self.is_vector else table[:, 0], strict=True))
 
     def prior_on_data(self, model: pm.Model) -> Prior:
@@ -54,13 +54,12 @@ def pymc_model(target: Target) -> pm.Model:
         parameters = target.derive(drawn, constants)
         for name in target.derived:
             value, (dimension, _) = parameters[name], target.dimensions.get(name, (None, ()))
-            pm.Deterministic(
-                name, pt.stack(value) if isinstance(value, list) else value, dims=dimension
-            )
+            tensor = pt.stack(value) if isinstance(value, list) else value
+            pm.Deterministic(name, tensor, dims=dimension)
         for name, prior in target.stated.items():
             stated = Variable(name, [prior]).prior_on_data(model).log_density(pm, parameters[name])
-            handy = next(_variables(target, name)).prior_on_data(model).log_density(pm, drawn[name])
-            pm.Potential(f"{name}_stated_prior", stated - handy)
+            proxy = next(_variables(target, name)).prior_on_data(model).log_density(pm, drawn[name])
+            pm.Potential(f"{name}_stated_prior", stated - proxy)
         if target.log_jacobian:
             pm.Potential("jacobian", target.log_jacobian(drawn, constants))
 

@@ -1,4 +1,4 @@
-"""What a cached result is filed under.
+"""Cache keys.
 
 A key names a family, that family's version, and a hash of the inputs. The version stands for the
 code: raise it with any edit that changes the family's results, and tests/test_versions.py fails

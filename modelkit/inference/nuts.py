@@ -14,16 +14,14 @@ from nutpie import _lib as rust
 from modelkit.arrays import Array
 from modelkit.inference import kernels
 from modelkit.inference.density import Density
-from modelkit.inference.hill import Hill
 from modelkit.inference.progress import Progress
+from modelkit.inference.student_t import MultivariateT
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
-class Effort:
-    """The settings of one chain."""
-
+class Settings:
     warm_up: int
     length: int
     target_accept: float
@@ -31,11 +29,11 @@ class Effort:
 
 @dataclass(frozen=True)
 class Start:
-    """A chain works in coordinates that make its `hill` a standard normal, as near as can be. It
-    then has little to learn about the posterior's shape, so its warm-up can be short."""
+    """A chain samples z, where point = approx.centre + approx.root z. The posterior of z is roughly
+    standard normal, so the warm-up can be short."""
 
     point: Array
-    hill: Hill
+    approx: MultivariateT
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Draws:
 def run_chains(
     density: Density,
     starts: Sequence[Start],
-    effort: Effort,
+    settings: Settings,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Draws:
@@ -69,17 +67,17 @@ def run_chains(
         def note(chains: Any) -> None:
             done[i] = chains[0].finished_draws / chains[0].total_draws
 
-        sampler = _start_chain(density, starts[i], effort, seeds[i], note)
+        sampler = _start_chain(density, starts[i], settings, seeds[i], note)
         while not stop.is_set():
             try:
                 sampler.wait(0.1)
-                return _unpack(sampler.take_results(), starts[i].hill, effort.length, seeds[i])
+                return _unpack(sampler.take_results(), starts[i].approx, settings.length, seeds[i])
             except TimeoutError:
                 continue
             except BaseException as error:
                 if type(error).__name__ != "PanicException":  # Rust's, and can't be imported
                     raise
-                return _lost(density, starts[i].point, effort.length, seeds[i])
+                return _failed_chain(density, starts[i].point, settings.length, seeds[i])
         sampler.abort()
         raise InterruptedError
 
@@ -96,7 +94,7 @@ def run_chains(
         pool.shutdown(cancel_futures=True)
 
 
-def _lost(density: Density, start: Array, length: int, chain: int) -> Draws:
+def _failed_chain(density: Density, start: Array, length: int, chain: int) -> Draws:
     """A chain that nutpie gave up on, as it does deep in a funnel. Every draw of it diverged."""
     height = density.evaluate(start[None])[0]
     filled = (np.full(length, value) for value in (height, True, -height, chain))
@@ -104,11 +102,11 @@ def _lost(density: Density, start: Array, length: int, chain: int) -> Draws:
 
 
 def _start_chain(
-    density: Density, start: Start, effort: Effort, seed: int, report: Callable[[Any], None]
+    density: Density, start: Start, settings: Settings, seed: int, report: Callable[[Any], None]
 ) -> Any:
     """nutpie's public functions would compile the model themselves, so this goes beneath them."""
-    workspace, hill, size = density.workspace.copy(), start.hill, len(start.point)
-    record = np.r_[0, 0, hill.root.ravel(), hill.centre, np.zeros(3 * size)]
+    workspace, approx, size = density.workspace.copy(), start.approx, len(start.point)
+    record = np.r_[0, 0, approx.root.ravel(), approx.centre, np.zeros(3 * size)]
     record[:2].view(np.int64)[:] = workspace.program.density, workspace.memory.ctypes.data
     kept_alive = workspace, record
     sizes: dict[str, int] = {}
@@ -120,28 +118,24 @@ def _start_chain(
         size,
         sizes,
         {},
-        lambda _: np.linalg.solve(hill.root, start.point - hill.centre),
+        lambda _: np.linalg.solve(approx.root, start.point - approx.centre),
         None,
     )
-    settings = rust.PyNutsSettings.LowRank(seed)
-    lengths = {"num_tune": effort.warm_up, "num_draws": effort.length, "num_chains": 1}
-    settings.update(lengths | {"target_accept": effort.target_accept})
+    options = rust.PyNutsSettings.LowRank(seed)
+    lengths = {"num_tune": settings.warm_up, "num_draws": settings.length, "num_chains": 1}
+    options.update(lengths | {"target_accept": settings.target_accept})
     quiet, storage = rust.ProgressType.none(), rust.PyStorage.arrow()
-    return rust.PySampler.from_pymc(settings, 1, model, quiet, report, 100, storage)
+    return rust.PySampler.from_pymc(options, 1, model, quiet, report, 100, storage)
 
 
-def _unpack(trace: Any, hill: Hill, length: int, chain: int) -> Draws:
+def _unpack(trace: Any, approx: MultivariateT, length: int, chain: int) -> Draws:
     (draws,), (statistics,) = trace.get_arrow_trace()
-    draws, statistics = (_last_rows(batch, length) for batch in (draws, statistics))
+    draws, statistics = (rows.slice(rows.num_rows - length) for rows in (draws, statistics))
     standardised = pa.array(draws["point"]).flatten().to_numpy().reshape(length, -1)
     return Draws(
-        hill.centre + standardised @ hill.root.T,
+        approx.centre + standardised @ approx.root.T,
         statistics["logp"].to_numpy(),
         statistics["diverging"].to_numpy(),
         statistics["energy"].to_numpy(),
         np.full(length, chain),
     )
-
-
-def _last_rows(batch: Any, count: int) -> Any:
-    return batch.slice(batch.num_rows - count)

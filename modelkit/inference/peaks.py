@@ -8,9 +8,9 @@ import numpy as np
 from modelkit.arrays import Array
 from modelkit.errors import InputError
 from modelkit.inference.density import Density
-from modelkit.inference.hill import Hill
 from modelkit.inference.nuts import CORES
 from modelkit.inference.progress import Progress
+from modelkit.inference.student_t import MultivariateT
 
 MAX_PEAKS = 8
 # A peak is dropped when the Laplace approximation puts its mass below this share of the largest.
@@ -22,13 +22,13 @@ ROUND_SECONDS = 15
 
 @dataclass(frozen=True)
 class Peak:
-    hill: Hill  # centred on the maximum, and shaped by the curvature there
+    approx: MultivariateT  # centred on the maximum, with the inverse Hessian there as its scale
     log_density: float
 
     @property
     def log_mass(self) -> float:
-        """The Laplace approximation, short of a constant common to all peaks."""
-        return self.log_density + self.hill.log_volume
+        """The Laplace approximation, log density + log det(scale) / 2, up to a constant."""
+        return self.log_density + self.approx.log_volume
 
 
 def find_peaks(density: Density, rng: np.random.Generator, progress: Progress) -> list[Peak]:
@@ -46,12 +46,12 @@ def find_peaks(density: Density, rng: np.random.Generator, progress: Progress) -
     peaks: list[Peak] = []
     for _ in range(MAX_ROUNDS):
         known, peaks = peaks, add_peaks(density, peaks, starts, progress)
-        found = [peak.hill.centre for peak in peaks if not any(peak is old for old in known)]
+        found = [peak.approx.centre for peak in peaks if not any(peak is old for old in known)]
         if not found:
             break
         fresh = target.draw_prior(count, rng)
-        kept = np.array(found)[np.arange(len(fresh)) % len(found)]
-        mutants = np.where(rng.random(fresh.shape) < 0.4, fresh, kept)
+        parents = np.array(found)[np.arange(len(fresh)) % len(found)]
+        mutants = np.where(rng.random(fresh.shape) < 0.4, fresh, parents)
         starts = np.vstack([mutants, *(centre[swap] for centre in found for swap in swaps)])
     return peaks
 
@@ -73,7 +73,7 @@ def add_peaks(density: Density, peaks: list[Peak], starts: Array, progress: Prog
     peaks = list(peaks)
     for i in candidates:
         copies = points[i][np.array(density.target.symmetries)]
-        distances = [peak.hill.distance(copies) for peak in peaks]
+        distances = [peak.approx.distance(copies) for peak in peaks]
         if not any(distance.min() < 1 for distance in distances):
             # Of a peak's relabelled copies, keep the one that is labelled like the first peak.
             centre = copies[distances[0].argmin() if peaks else 0]
@@ -83,7 +83,7 @@ def add_peaks(density: Density, peaks: list[Peak], starts: Array, progress: Prog
     return [peak for peak in peaks[:MAX_PEAKS] if peak.log_mass > floor]
 
 
-def _laplace(density: Density, centre: Array) -> Hill:
+def _laplace(density: Density, centre: Array) -> MultivariateT:
     spread = density.target.spread
     steps = np.diag(1e-5 * spread)
     _, gradients = density.evaluate(np.vstack([centre - steps, centre + steps]))
@@ -92,4 +92,4 @@ def _laplace(density: Density, centre: Array) -> Hill:
     curvatures, axes = np.linalg.eigh((precision + precision.T) / 2)
     # A direction that is flat at the maximum is still bounded by the prior.
     scale = axes / np.clip(curvatures, 0.25, 1e12) @ axes.T
-    return Hill(centre, spread[:, None] * np.linalg.cholesky(scale))
+    return MultivariateT(centre, spread[:, None] * np.linalg.cholesky(scale))

@@ -45,17 +45,14 @@ def diagnose(values: Array, region: Array) -> tuple[Array, Array]:
     varies = np.ptp(values, axis=(1, 2)) > 0  # a constant means that the chains never moved
     ess, r_hat = np.zeros(len(values)), np.full(len(values), np.inf)
     if varies.any():
-        ess[varies], r_hat[varies] = (
-            array_stats.ess(values[varies]),
-            array_stats.rhat(values[varies]),
-        )
+        ess[varies] = array_stats.ess(values[varies])
+        r_hat[varies] = array_stats.rhat(values[varies])
     return ess, r_hat
 
 
-def interleave(kept: Array, region: Array, rng: np.random.Generator) -> Array:
-    """Shuffle each chain's regions together, keeping the order within each, so that any stretch
-    of a chain is a fair sample."""
-    mixed = np.empty_like(kept)
-    for chain, positions in zip(mixed, kept, strict=True):
+def interleave(chosen: Array, region: Array, rng: np.random.Generator) -> Array:
+    """Shuffle each chain's regions together, so that any stretch of it is a fair sample."""
+    mixed = np.empty_like(chosen)
+    for chain, positions in zip(mixed, chosen, strict=True):
         chain[np.argsort(rng.permutation(region[positions]), kind="stable")] = positions
     return mixed

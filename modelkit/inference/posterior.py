@@ -1,4 +1,4 @@
-"""The sampler's result, and its verdict on itself."""
+"""Posterior draws with their convergence diagnostics: R-hat, effective size and divergences."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -53,8 +53,12 @@ class Posterior:
         return np.bincount(self.mode) / len(self.mode)
 
     @property
+    def disagreed(self) -> bool:
+        return not self.r_hat.max() < MAX_R_HAT
+
+    @property
     def mixed(self) -> bool:
-        return bool(self.r_hat.max() < MAX_R_HAT and self.ess_bulk.min() > MIN_ESS)
+        return not self.disagreed and bool(self.ess_bulk.min() > MIN_ESS)
 
     @property
     def diverged(self) -> bool:
@@ -75,7 +79,7 @@ class Posterior:
                 f"{len(self.diverging):,} draws diverged."
             )
         faults = {
-            f"the chains disagree (R-hat {r_hat:.3f})": not r_hat < MAX_R_HAT,
+            f"the chains disagree (R-hat {r_hat:.3f})": self.disagreed,
             f"a parameter has only {ess:,.0f} effective draws": not ess > MIN_ESS,
             f"{self.diverging.mean():.1%} of draws diverged": self.diverged,
             f"chains wouldn't stay in a mode that holds {self.unsampled:.0%} of the posterior": (

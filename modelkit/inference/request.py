@@ -1,4 +1,4 @@
-"""Asking for a posterior, in any family of models."""
+"""A cacheable request for a posterior, in any family of models."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, fields, replace
@@ -62,9 +62,8 @@ class Request[S: Problem, Result](Task[Result]):
     def compute(self, progress: Progress) -> Entry:
         from modelkit.inference.sampler import sample
 
-        return self.summarise(
-            sample(self.problem.target, self.draws, self.seed, progress), progress
-        )
+        posterior = sample(self.problem.target, self.draws, self.seed, progress)
+        return self.summarise(posterior, progress)
 
     @abstractmethod
     def summarise(self, posterior: Posterior, progress: Progress) -> Entry:

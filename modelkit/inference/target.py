@@ -1,4 +1,4 @@
-"""What a model family hands to the sampler."""
+"""The posterior density that a model family hands to the sampler."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -42,14 +42,12 @@ class Target:
     log_likelihood   (parameters, series and constants) -> a PyTensor scalar
     dimensions       of the lists among the parameters
     drawn_as         the PyMC name of a drawn quantity that isn't itself the parameter
-    stated           for parameters that are drawn in handier coordinates: their true priors, which
-                     replace the density of what is drawn
+    stated           the intended priors of reparameterised parameters, which replace `priors`
     log_jacobian     (drawn values, constants) -> log |d stated parameters / d drawn|, if not zero
-    search           False skips the search for modes and their weighing, which don't suit a
-                     posterior with one mode and very many coordinates
+    search           False skips finding and weighing modes: for one mode in very many dimensions
     relabellings     each swaps the roles of some parameters: where to look for other modes
     symmetric        whether they leave the density unchanged, and form a group with the identity
-    target_accept    higher for a posterior with walls that long steps would crash into
+    target_accept    NUTS's acceptance rate: higher gives smaller steps, and fewer divergences
     gradient_seconds a rough cost, if it is high enough that the mode search should economise
     """
 
@@ -133,6 +131,8 @@ class Target:
         """By parameter, the log density of the quantity that its prior is placed on."""
         from scipy import stats  # slow to import
 
-        values = self.drawn(points) | {name: self.parameters(points)[name] for name in self.stated}
+        drawn = self.drawn(points)
+        parameters = self.derive(drawn, self.constants)
+        values = drawn | {name: parameters[name] for name in self.stated}
         pairs = zip(flatten({**self.priors, **self.stated}), flatten(values), strict=True)
         return unflatten((prior.log_pdf(stats, value) for prior, value in pairs), self.priors)

@@ -108,8 +108,8 @@ def _dated_groups(target: Target, posterior: Posterior, by_date: ByDate) -> dict
         return groups
 
     points = posterior.points.reshape(CHAINS, -1, posterior.points.shape[1])
-    kept = spread_out(points.shape[1], by_date.most_draws // CHAINS)
-    points = np.concatenate(points[:, kept])
+    chosen = spread_out(points.shape[1], by_date.most_draws // CHAINS)
+    points = np.concatenate(points[:, chosen])
     batches = np.array_split(points, -(-len(points) * y.size // VALUES_AT_ONCE))
     rng = np.random.default_rng(0)
 
@@ -118,17 +118,15 @@ def _dated_groups(target: Target, posterior: Posterior, by_date: ByDate) -> dict
             parts = (compute(target.parameters(batch))[:, used] for batch in batches)
             return np.concatenate([part.astype(dtype) for part in parts])
 
-        coords = {"chain": range(CHAINS), "draw": kept} | own
+        coords = {"chain": range(CHAINS), "draw": chosen} | own
         lazy = Deferred(values, tuple(map(len, coords.values())), np.dtype(dtype))
         return xr.Dataset({"y": (list(coords), indexing.LazilyIndexedArray(lazy))}, coords)
 
     gaps = 0 * y.to_numpy()
-    return groups | {
-        "log_likelihood": group(by_date.leave_one_out, np.float32, dates).assign_attrs(
-            meaning=LIKELIHOOD_NOTE
-        ),
-        "posterior_predictive": group(lambda q: by_date.replicate(q, rng) + gaps, float, axes),
-    }
+    pointwise = group(by_date.leave_one_out, np.float32, dates)
+    groups["log_likelihood"] = pointwise.assign_attrs(meaning=LIKELIHOOD_NOTE)
+    groups["posterior_predictive"] = group(lambda q: by_date.replicate(q, rng) + gaps, float, axes)
+    return groups
 
 
 class Deferred(BackendArray):

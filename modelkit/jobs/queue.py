@@ -1,4 +1,4 @@
-"""Who is waiting for what, and what the worker does next."""
+"""The queue of fits: which viewers wait for each, and which the worker runs next."""
 
 import time
 from collections.abc import Hashable, Sequence
@@ -101,9 +101,7 @@ class Queue:
         """The viewer no longer waits in `slot`, or with None, in any."""
         with self._lock:
             for job in list(self._jobs.values()):
-                gone = {
-                    want for want in job.wanted_by if want[0] == viewer and slot in (None, want[1])
-                }
+                gone = {(v, s) for v, s in job.wanted_by if v == viewer and slot in (None, s)}
                 if job is keep or not gone:
                     continue
                 job.wanted_by -= gone

@@ -12,18 +12,15 @@ from modelkit.inference.progress import Progress, silent
 
 @dataclass(frozen=True, eq=False)
 class WarmUp(Task[None]):
-    """Compute `task` whether or not it is cached, for the imports that takes."""
+    """Compute `task` even if it is cached, so that the worker imports what fits need."""
 
     task: Task[Any]
     name: str = field(default_factory=lambda: uuid4().hex)
+    public = False
 
     @property
     def key(self) -> str:
         return self.name
-
-    @property
-    def public(self) -> bool:
-        return False
 
     @property
     def seconds(self) -> float:

@@ -34,7 +34,7 @@ class Control:
     cancelled: bool = False
 
     def obey(self) -> None:
-        """In the task's own thread."""
+        """Raise if cancelled, or else apply the niceness. Call it from the task's own thread."""
         if self.cancelled:
             raise CancelledError
         if sys.platform == "linux":  # where this is per thread, and passed on to new threads

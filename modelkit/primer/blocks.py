@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from modelkit.arrays import NUMPY, Z90
+from modelkit.arrays import NUMPY, normal_band
 from modelkit.filters.system import System
 from modelkit.inference.target import Values
 from modelkit.statespace.problem import draws_of
@@ -66,21 +66,18 @@ def build(model: Model, q: Values, seed: int) -> Built:
 
 
 def track_coefficient(kind: str, drift: float, seed: int) -> pd.DataFrame:
-    """A coefficient that really reverts slowly to a mean (`truth`), and its smoothed `mean` and
-    90% band (`lower`, `upper`) under a model of the given `kind` whose coefficient shocks have sd
-    `drift`."""
+    """A simulated mean-reverting coefficient (`truth`), and its smoothed `mean`, `lower` and
+    `upper` (90%) under a model of the given `kind` whose coefficient shocks have sd `drift`."""
     from modelkit.filters import kalman
 
     world = build(Model("constant", reverting=("x",)), {"sigma_beta": 0.2}, seed)
     assumed = build(replace(Model("constant"), **{kind: ("x",)}), {"sigma_beta": drift}, seed)  # type: ignore[arg-type]
     smoothed = kalman.smooth(assumed.system, world.y).smoothed
-    mean, sd = smoothed.mean[:, 1], smoothed.sd[:, 1]
-    band = {"mean": mean, "lower": mean - Z90 * sd, "upper": mean + Z90 * sd}
+    band = normal_band(smoothed.mean[:, 1], smoothed.sd[:, 1])
     return pd.DataFrame({"truth": world.path["beta1"], **band})
 
 
 def tracking_errors(table: pd.DataFrame) -> tuple[float, float]:
-    """Of `track_coefficient`'s table: the root mean square error, and the share of dates at which
-    the band holds the truth."""
+    """The RMSE of `track_coefficient`'s mean, and the share of dates that its band covers."""
     error = np.sqrt(((table["mean"] - table["truth"]) ** 2).mean())
     return float(error), float(table["truth"].between(table["lower"], table["upper"]).mean())

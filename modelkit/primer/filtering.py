@@ -74,9 +74,8 @@ def kalman_step(date: int, noise: float, count: int, seed: int) -> Step:
     y = kalman.simulate(system, DATES, rng)[1][:, 0]
     past = kalman.FilterRun(system, np.append(y[: date - 1], np.nan))
     mean, cov = past.predicted.mean[-1], past.predicted.cov[-1]
-    new = kalman.FilterRun(
-        replace(system, obs_variance=noise**2, initial_mean=mean, initial_cov=cov), [y[date - 1]]
-    )
+    today = replace(system, obs_variance=noise**2, initial_mean=mean, initial_cov=cov)
+    new = kalman.FilterRun(today, [y[date - 1]])
     cloud, estimate = particle_filter(
         y[:date],
         rng.normal(0, np.sqrt(START_VARIANCE), count),
@@ -112,15 +111,14 @@ def chain_step(date: int, noise: float, count: int, seed: int) -> Step:
     y = MEANS[chain(DATES, STAY, rng)] + NOISE * rng.standard_normal(DATES)
     sds = _noise_by_date(date, noise)
     table = _log_normal(y[:date, None], MEANS, sds[:, None])
-    beliefs = hmm.smooth(
-        table[..., None], np.broadcast_to(STAY[..., None], (date, 2, 2, 1)), start[:, None]
-    )
+    transition = np.broadcast_to(STAY[..., None], (date, 2, 2, 1))
+    probs = hmm.smooth(table[..., None], transition, start[:, None])
 
     def move(particles: Array) -> Array:
         return MEANS[markov.pick(STAY[(particles > 0).astype(int)].T, rng)]
 
     cloud, estimate = particle_filter(y[:date], rng.choice(MEANS, count, p=start), move, sds, rng)
-    predicted, filtered = beliefs.predicted[-1, :, 0], beliefs.filtered[-1, :, 0]
+    predicted, filtered = probs.predicted[-1, :, 0], probs.filtered[-1, :, 0]
     return Step(
         y=y,
         states=MEANS,
@@ -128,8 +126,8 @@ def chain_step(date: int, noise: float, count: int, seed: int) -> Step:
         likelihood=np.exp(table[-1]),
         filtered=filtered,
         means=(predicted @ MEANS, filtered @ MEANS),
-        log_score=beliefs.log_predictive[-1, 0],
-        loglik=beliefs.log_predictive.sum(),
+        log_score=probs.log_predictive[-1, 0],
+        loglik=probs.log_predictive.sum(),
         particles=cloud,
         particle_loglik=estimate,
     )

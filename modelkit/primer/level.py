@@ -1,4 +1,4 @@
-"""The local level model on the Nile."""
+"""The local level model of the Nile: y[t] = level[t] + noise, where level is a random walk."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from modelkit import data, ets
-from modelkit.arrays import Z90, Array, mixture
+from modelkit.arrays import KINDS, Array, mixture, normal_band
 from modelkit.filters.system import System
 
 NOISE, DRIFT = 15099.0, 1469.1  # the variances in Durbin and Koopman (2012), section 2.10
@@ -18,21 +18,19 @@ CELLS = 30  # along each side
 
 
 def steady_gain(ratio: float) -> float:
-    """The share of a surprise that the filter ends up believing, at a signal-to-noise `ratio`."""
+    """The steady-state Kalman gain (sqrt(q^2 + 4 q) - q) / 2, for the signal-to-noise `ratio` q."""
     return float((np.sqrt(ratio**2 + 4 * ratio) - ratio) / 2)
 
 
-def beliefs(y: pd.Series, ratio: float = DRIFT / NOISE) -> dict[str, pd.DataFrame]:
+def estimates(y: pd.Series, ratio: float = DRIFT / NOISE) -> dict[str, pd.DataFrame]:
     """The level's predicted, filtered and smoothed mean and 90% band, from a diffuse start."""
     from modelkit.filters import kalman
 
     result = kalman.smooth(System([[1]], NOISE, [[1]], NOISE * ratio, diffuse=True), y)
     tables = {}
-    for kind in ("predicted", "filtered", "smoothed"):
+    for kind in KINDS:
         mean, sd = getattr(result, kind).mean[:, 0], getattr(result, kind).sd[:, 0]
-        tables[kind] = pd.DataFrame(
-            {"mean": mean, "lower": mean - Z90 * sd, "upper": mean + Z90 * sd}, y.index
-        )
+        tables[kind] = pd.DataFrame(normal_band(mean, sd), y.index)
     return tables
 
 
@@ -41,9 +39,9 @@ def against_smoothing(ratio: float) -> pd.DataFrame:
     the steady gain (`smoothing`), and the first less the second (`gap`). Both start at the first
     observation."""
     y = data.load("Nile")
-    filtered = beliefs(y, ratio)["filtered"]
-    twin = ets.at(y, ets.Model("A", "N", "N", alpha=steady_gain(ratio)), level=y.iloc[0])
-    smoothing = twin.states()["level"]
+    filtered = estimates(y, ratio)["filtered"]
+    fit = ets.at(y, ets.Model("A", "N", "N", alpha=steady_gain(ratio)), level=y.iloc[0])
+    smoothing = fit.states()["level"]
     return filtered.assign(smoothing=smoothing, gap=filtered["mean"] - smoothing)
 
 
@@ -84,8 +82,8 @@ def _filter(y: Array, noise_sd: float, level_sd: float) -> dict[str, float]:
 def _forecast(runs: pd.DataFrame, dates: pd.PeriodIndex) -> pd.DataFrame:
     """The mean and 90% band of an equal mixture of forecasts, one for each result of `_filter`."""
     ahead = np.arange(1, len(dates) + 1)
-    today = (runs["variance"] + runs["noise_sd"] ** 2).to_numpy()
-    variances = today + np.outer(ahead, runs["level_sd"] ** 2)
+    without_drift = (runs["variance"] + runs["noise_sd"] ** 2).to_numpy()
+    variances = without_drift + np.outer(ahead, runs["level_sd"] ** 2)
     table = mixture(np.broadcast_to(runs["mean"], variances.shape), variances).T
     return pd.DataFrame(table, dates, ["mean", "lower", "upper"])
 

@@ -72,11 +72,11 @@ class BusinessCycle(Model):
         return replace(self, countercyclical=rises)
 
     def why_unsuitable(self, y: pd.Series) -> str:
-        """Growth rates come near zero, or at least jump about. A level does neither."""
+        """Refuses a level, known by staying far from zero or by being positive and smooth."""
         known = likeness(y)
         level = known and known.units == "lin" and known.source.usual_units != "lin"
-        aloof = y.min() > 2 * robust_sd(y) or (y.min() > 0 and roughness(y) < 0.5)
-        if level or (aloof and not is_change(y)) or (self._sign * y).max() < 0:
+        far_from_zero = y.min() > 2 * robust_sd(y) or (y.min() > 0 and roughness(y) < 0.5)
+        if level or (far_from_zero and not is_change(y)) or (self._sign * y).max() < 0:
             return "The series looks like a level, and this model looks for recessions in changes"
         return super().why_unsuitable(y)
 

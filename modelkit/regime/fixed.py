@@ -30,10 +30,10 @@ class AtParameters:
 def at(y: Any, model: Model, params: Mapping[str, Any], x: Any = None) -> AtParameters:
     """The likelihood and regime probabilities at `params`, named as in a fit's trace."""
     problem = Problem.of(y, model, x).checked()
-    beliefs = hmm.smooth(*problem.arrays(_parameters(problem, params)))
-    tables = (problem.by_regime(getattr(beliefs, kind))[..., 0] for kind in KINDS)
+    probs = hmm.smooth(*problem.arrays(_parameters(problem, params)))
+    tables = (problem.by_regime(getattr(probs, kind))[..., 0] for kind in KINDS)
     frames = (pd.DataFrame(table, problem.y.index) for table in tables)
-    return AtParameters(float(beliefs.log_predictive.sum()), *frames)
+    return AtParameters(float(probs.log_predictive.sum()), *frames)
 
 
 def simulate(

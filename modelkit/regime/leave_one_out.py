@@ -21,7 +21,7 @@ from modelkit.filters import hmm
 from modelkit.filters.steps import total
 from modelkit.inference.target import Values
 from modelkit.regime.emissions import Gaussian
-from modelkit.regime.model import Data
+from modelkit.regime.model import Data, count_lags
 from modelkit.regime.problem import Problem
 
 AT_ONCE = 20_000  # dates x draws
@@ -32,26 +32,22 @@ REACH = 300  # of the integral beyond the outermost peaks, in widths of the wide
 def log_densities(problem: Problem, q: Values) -> Array:
     """(T, draws): log p(y[t] | y at all other dates). It means nothing at an unscored date."""
     log_likelihoods, transition, initial = problem.arrays(q)
-    beliefs = hmm.smooth(log_likelihoods, transition, initial)
-    if not _lags(problem):
-        weights = beliefs.predicted * beliefs.backward
+    probs = hmm.smooth(log_likelihoods, transition, initial)
+    if not count_lags(problem.series):
+        weights = probs.predicted * probs.backward
         return logsumexp(log_likelihoods, 1, weights / weights.sum(axis=1, keepdims=True))
     integral = Window.gaussian_integral if _gaussian(problem) else Window.numeric_integral
-    runs = np.array_split(np.arange(len(problem.y)), -(-beliefs.log_predictive.size // AT_ONCE))
-    windows = (Window(problem, q, beliefs, transition, dates) for dates in runs)
+    runs = np.array_split(np.arange(len(problem.y)), -(-probs.log_predictive.size // AT_ONCE))
+    windows = (Window(problem, q, probs, transition, dates) for dates in runs)
     with np.errstate(divide="ignore"):  # a state that can't be reached
         return np.concatenate([window.log_g(0) - integral(window) for window in windows])
 
 
 def seconds_per_draw(problem: Problem) -> float:
     """A rough guess, with a replicate of the data as well."""
-    states, span = len(problem.model.regime_of_state), _lags(problem) + 1
+    states, span = len(problem.model.regime_of_state), count_lags(problem.series) + 1
     terms = states**span if _gaussian(problem) else NODES * (states * span) ** 2
     return len(problem.y) * (1e-7 * states * span + 3e-8 * terms * (span > 1))
-
-
-def _lags(problem: Problem) -> int:
-    return sum(name.startswith("lag") for name in problem.series)
 
 
 def _gaussian(problem: Problem) -> bool:
@@ -67,12 +63,7 @@ class Window:
     """
 
     def __init__(
-        self,
-        problem: Problem,
-        q: Values,
-        beliefs: hmm.StateProbabilities,
-        transition: Array,
-        dates: Array,
+        self, problem: Problem, q: Values, probs: hmm.StateProbabilities, moves: Array, dates: Array
     ) -> None:
         def standardised(data: Data) -> Array:
             emissions = problem.model.emissions(q, data)
@@ -80,28 +71,28 @@ class Window:
 
         self.errors, self.slopes, self.scored, self.moves = [], [], [], []
         unit = float(problem.y.std())
-        for j in range(_lags(problem) + 1):
+        for j in range(count_lags(problem.series) + 1):
             t, name = np.minimum(dates + j, len(problem.y) - 1), f"lag{j}" if j else "y"
             data = {k: column[t, None] for k, column in problem.series.items()} | problem.constants
             self.scored.append(data["scored"] * (t == dates + j)[:, None] if j else 1)
             self.errors.append(errors := standardised(data))
             moved = standardised(data | {name: data[name] + unit})
             self.slopes.append(self.scored[j] * (moved - errors) / unit)
-            self.moves += [np.moveaxis(transition[t], 0, 2)] if j else []
+            self.moves += [np.moveaxis(moves[t], 0, 2)] if j else []
         self.emissions = problem.model.emissions(q, data)
-        self.first = beliefs.predicted[dates].swapaxes(0, 1)
-        self.last = beliefs.backward[t].swapaxes(0, 1)
+        self.first = probs.predicted[dates].swapaxes(0, 1)
+        self.last = probs.backward[t].swapaxes(0, 1)
 
     def log_g(self, shift: Array | float) -> Array:
         """By the forward algorithm."""
-        belief, log_scale = self.first, 0
+        weights, log_scale = self.first, 0
         for j, scored in enumerate(self.scored):
-            belief = np.einsum("i...,ij...->j...", belief, self.moves[j - 1]) if j else belief
+            weights = np.einsum("i...,ij...->j...", weights, self.moves[j - 1]) if j else weights
             errors = zip(self.emissions, self.errors[j] + self.slopes[j] * shift, strict=True)
             logs = np.array([e.errors.log_density(z, NUMPY) - np.log(e.scale) for e, z in errors])
             peak = logs.max(axis=0)
-            belief, log_scale = belief * np.exp(scored * (logs - peak)), log_scale + scored * peak
-        return np.log((belief * self.last).sum(axis=0)) + log_scale
+            weights, log_scale = weights * np.exp(scored * (logs - peak)), log_scale + scored * peak
+        return np.log((weights * self.last).sum(axis=0)) + log_scale
 
     def gaussian_integral(self) -> Array:
         """The log integral of g. Along one path, log g(d) = c - b d - a d^2 / 2."""
@@ -127,12 +118,10 @@ class Window:
         # An emission that y[t] hardly affects has no peak to speak of, and is given one near zero.
         peaks = np.sort(-errors * slopes / (slopes**2 + (0.02 / widest) ** 2), axis=0)
         halves = [REACH * widest, *np.diff(peaks, axis=0) / 2, REACH * widest]
-        nodes, weights = np.polynomial.legendre.leggauss(NODES)
+        rule = np.transpose(np.polynomial.legendre.leggauss(NODES))
         integral = np.array(-np.inf)
         for peak, (below, above) in zip(peaks, pairwise(halves), strict=True):
-            for length, (node, weight) in product(
-                (-below, above), zip(nodes, weights, strict=True)
-            ):
+            for length, (node, weight) in product((-below, above), rule):
                 half = np.arcsinh(length / narrowest) / 2
                 width = np.abs(weight * half) * narrowest * np.cosh(half * (1 + node))
                 height = self.log_g(peak + narrowest * np.sinh(half * (1 + node)))

@@ -1,10 +1,9 @@
-"""What a regime model must say about itself.
+"""The base class of Markov-switching models (Hamilton 1989), with a hidden state s[t]:
 
-Its equations are written once, on Terms. With `xp = pytensor.tensor` they are the graph that is
-sampled. With NumPy they give probabilities, forecasts and simulations for all draws at once.
+    P(s[t] = j | s[t-1] = i) = transition[i][j]        y[t] | s[t] = k  ~  emissions[k]
 
-    q      the parameters, by name. A list has an entry per regime or state.
-    data   the model's `columns`, with a value per date, and its `constants`
+The same equations run on PyTensor variables for the sampler, and on NumPy arrays of draws. `q` has
+the parameters, with lists by regime or state. `data` has the `columns` and `constants`.
 """
 
 from abc import ABC, abstractmethod
@@ -73,7 +72,7 @@ class Model(Spec, ABC):
         return self
 
     def why_unsuitable(self, y: pd.Series) -> str:
-        """What calls for the series' changes to be fitted instead, if anything does."""
+        """Why the series should be differenced first, or "" if it needn't be."""
         return "The series trends, so its regimes would be just early and late" if trends(y) else ""
 
     def in_words(self, regime: str) -> str:
@@ -81,9 +80,8 @@ class Model(Spec, ABC):
         return regime
 
     def columns(self, y: pd.Series, x: pd.DataFrame) -> dict[str, pd.Series]:
-        """What the equations need beside y. A date where any is missing isn't scored. Past
-        values of y must be called lag1, lag2, ..., and may only enter the emissions' centres, and
-        linearly."""
+        """Regressors by date. A date where any is missing isn't scored. Past values of y must be
+        called lag1, lag2, ..., and may enter only the emissions' centres, linearly."""
         return {}
 
     def constants(self, y: pd.Series, columns: pd.DataFrame) -> dict[str, float]:
@@ -94,7 +92,7 @@ class Model(Spec, ABC):
 
     @abstractmethod
     def derive(self, drawn: Values, data: Data) -> Values:
-        """The parameters `q`, from the quantities that the priors are placed on."""
+        """The parameters `q`, as functions of the sampled variables that `priors` names."""
 
     @abstractmethod
     def emissions(self, q: Values, data: Data) -> list[Emission]: ...
@@ -123,6 +121,10 @@ class Model(Spec, ABC):
         return self.meanings
 
 
+def count_lags(data: Data) -> int:
+    return sum(name.startswith("lag") for name in data)
+
+
 def two_states(stay: Vector) -> Matrix:
     return [[stay[0], 1 - stay[0]], [1 - stay[1], stay[1]]]
 
@@ -147,6 +149,5 @@ def sd_floor(y: pd.Series) -> float:
 
 
 def robust_sd(y: pd.Series) -> float:
-    """The sd that the quartiles imply, which a pandemic doesn't move. Sparse series have equal
-    quartiles, so it is kept to a tenth of the ordinary sd at least."""
+    """The interquartile range / 1.349, which ignores outliers. At least a tenth of the sd."""
     return float(max((y.quantile(0.75) - y.quantile(0.25)) / 1.349, y.std() / 10))

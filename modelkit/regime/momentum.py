@@ -1,4 +1,4 @@
-"""Growth that either forgets the last period or carries it on."""
+"""A two-regime model of growth: white noise around a constant, or an AR(1)."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -83,12 +83,12 @@ class Momentum(Model):
         return [q["x0"], 1 - q["x0"]]
 
     def relabellings(self) -> tuple[Callable[[Values], Values], ...]:
-        return (_trade_places,)
+        return (_swap_regimes,)
 
     def dimensions(self, regimes: Sequence[str]) -> Dimensions:
         return dict.fromkeys(("alpha", "p", "sigma"), ("regime", regimes))
 
 
-def _trade_places(q: Values) -> Values:
+def _swap_regimes(q: Values) -> Values:
     """Each regime takes over the other's volatility and persistence."""
     return q | {"p": q["p"][::-1], "sigma": q["sigma"][::-1]}

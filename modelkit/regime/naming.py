@@ -1,4 +1,4 @@
-"""Names for regimes that the model itself can't tell apart."""
+"""Resolving label switching: an order and names for exchangeable regimes."""
 
 from collections.abc import Mapping, Sequence
 

@@ -13,6 +13,7 @@ from modelkit.inference.fitted import MAX_HORIZON, Forecast
 from modelkit.inference.target import Values
 from modelkit.regime.problem import Problem, stack_transition
 from modelkit.regime.simulation import run_forward
+from modelkit.residuals import at_lag
 
 PATHS = 8000
 
@@ -25,8 +26,8 @@ class Outlook(Forecast):
 def simulate_forecast(
     problem: Problem, points: Array, last: Array, horizon: int, x: Any, seed: int
 ) -> Outlook:
-    """Carry each draw on from `last`, its state at the last scored date. Any gap after that date
-    is simulated too, since the forecast may need it as a lag."""
+    """Simulate each draw forward from `last` (K, draws), its filtered probabilities at the last
+    scored date. Any later gap is simulated too, since the forecast may need it as a lag."""
     horizon = whole("The horizon", horizon, 1, MAX_HORIZON)
     future = future_frame(x, problem.x, horizon)
     y = problem.y.reindex(problem.y.index.append(future.index))
@@ -42,14 +43,14 @@ def simulate_forecast(
     paths = run_forward(problem.model, q, data, last[:, each], y.to_numpy()[after], rng)
 
     moves = problem.model.transition(problem.target.parameters(points), data, NUMPY)
-    beliefs = [last / last.sum(axis=0, dtype=float)]
+    probs = [last / last.sum(axis=0, dtype=float)]
     for transition in stack_transition(moves, len(columns), len(points)):
-        beliefs.append(np.einsum("id,ijd->jd", beliefs[-1], transition))
+        probs.append(np.einsum("id,ijd->jd", probs[-1], transition))
     return Outlook(
         future.index,
         paths.expected[-horizon:].mean(axis=1),
         paths.values[-horizon:],
-        problem.by_regime(np.array(beliefs[-horizon:])),
+        problem.by_regime(np.array(probs[-horizon:])),
     )
 
 
@@ -65,18 +66,13 @@ def check(observed: pd.Series, replicated: pd.DataFrame) -> pd.DataFrame:
     `share_below`, the share of them under the observed value. Near 0 or 1 is a misfit."""
     values = np.column_stack([observed, replicated])
     centred = values - np.nanmean(values, axis=0)
-
-    def autocorrelation(series: Array) -> Array:
-        series = series - np.nanmean(series, axis=0)
-        return np.nansum(series[1:] * series[:-1], axis=0) / np.nansum(series**2, axis=0)
-
     features = {
         "Mean": np.nanmean(values, axis=0),
         "Standard deviation": np.nanstd(values, axis=0),
         "Lowest value": np.nanmin(values, axis=0),
         "Highest value": np.nanmax(values, axis=0),
-        "Autocorrelation": autocorrelation(values),
-        "Autocorrelation of size": autocorrelation(np.abs(centred)),
+        "Autocorrelation": at_lag(values, 1),
+        "Autocorrelation of size": at_lag(np.abs(centred), 1),
     }
     table = np.array(list(features.values()))
     seen, simulated = table[:, 0], table[:, 1:]

@@ -1,4 +1,4 @@
-"""Asking for a fit."""
+"""The entry points: `fit`, `pymc_model`, and the cacheable `Request` behind them."""
 
 from typing import Any
 
@@ -75,9 +75,8 @@ def fit(
     `x` holds the predictors and drivers that the model names. There are four chains of `draws`
     each. If they can't be made to converge, a ConvergenceWarning says why.
     """
-    return Request.of(y, model, x, seed=seed, draws=draws, allow_trend=allow_trend).estimate(
-        progress
-    )
+    request = Request.of(y, model, x, seed=seed, draws=draws, allow_trend=allow_trend)
+    return request.estimate(progress)
 
 
 def pymc_model(y: Any, model: Model, x: Any = None) -> Any:

@@ -59,9 +59,6 @@ class Fit(BayesianFit):
     def _by_date(self, values: Array) -> pd.DataFrame:
         return pd.DataFrame(values, self.y.index, self.regimes, dtype=float, copy=True)
 
-    def _some_parameters(self, most: int) -> Values:
-        return self.target.parameters(self.posterior.points[self.posterior.representative(most)])
-
     def probabilities(self, kind: str = "smoothed") -> pd.DataFrame:
         """Dates x regimes: the posterior mean of P(regime at t), given y before t ("predicted"),
         through t ("filtered") or at all dates ("smoothed")."""
@@ -123,9 +120,8 @@ class Fit(BayesianFit):
     def outlook(self, horizon: int, x: Any = None) -> prediction.Outlook:
         """Simulated futures. Predictors that `x` leaves out are held at their last values."""
         points = self.posterior.points[self._entry["used"]]
-        return prediction.simulate_forecast(
-            self.problem, points, self._entry["last"], horizon, x, self.seed
-        )
+        last = self._entry["last"]
+        return prediction.simulate_forecast(self.problem, points, last, horizon, x, self.seed)
 
     def forecast(self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         """A row per date: `mean`, `lower` and `upper` of y, mixing regimes and parameters."""
@@ -138,7 +134,8 @@ class Fit(BayesianFit):
 
     def replicate(self, count: int = 200, seed: int = 1) -> pd.DataFrame:
         """Dates x draws: series simulated from the fitted model, with NaN where y isn't scored."""
-        q = self._some_parameters(whole("count", count, 1, 4_000_000 // len(self.y)))
+        some = self.posterior.representative(whole("count", count, 1, 4_000_000 // len(self.y)))
+        q = self.target.parameters(self.posterior.points[some])
         return prediction.replicate(self.problem, q, np.random.default_rng(random_seed(seed)))
 
     def predictive_check(self) -> pd.DataFrame:

@@ -54,12 +54,10 @@ class Sensitivity(Task[dict[str, pd.DataFrame]]):
         return {"probabilities": tables, "regimes": np.array(reference.regimes)}
 
     def result(self, entry: Entry) -> dict[str, pd.DataFrame]:
-        names = ("sticky", "regime")
+        dates, names = self.request.problem.y.index, ("sticky", "regime")
         columns = pd.MultiIndex.from_product([STICKINESS, entry["regimes"].tolist()], names=names)
         return {
-            kind: pd.DataFrame(
-                np.hstack(tables), self.request.problem.y.index, columns, dtype=float
-            )
+            kind: pd.DataFrame(np.hstack(tables), dates, columns, dtype=float)
             for kind, tables in zip(KINDS, entry["probabilities"].swapaxes(0, 1), strict=True)
         }
 

@@ -7,7 +7,7 @@ import numpy as np
 from modelkit.arrays import NUMPY, Array
 from modelkit.filters.markov import pick
 from modelkit.inference.target import Values
-from modelkit.regime.model import Data, Model
+from modelkit.regime.model import Data, Model, count_lags
 from modelkit.regime.problem import stack_transition
 
 
@@ -52,8 +52,7 @@ def _observe(
         drawn = np.choose(states[dates], centres) + errors[dates]
         return np.where(np.isnan(known[dates, None]), drawn, known[dates, None])
 
-    lags = sum(name.startswith("lag") for name in data)
-    if not lags:
+    if not (lags := count_lags(data)):
         return values_at(slice(None), data)
     values = np.empty(states.shape)
     for t in range(len(values)):

@@ -1,4 +1,4 @@
-"""A posterior's modes, in words."""
+"""A sentence for each mode of the posterior, saying which regime holds at which dates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modelkit.data.periods import noun, span_label
+from modelkit.errors import mid_sentence
 from modelkit.inference.fitted import BayesianFit
 from modelkit.regime.model import robust_sd
 
@@ -25,15 +26,13 @@ def tell(fit: BayesianFit, accounts: Sequence[tuple[float, pd.DataFrame]]) -> li
     """`accounts` has each mode's probability and smoothed regime probabilities."""
     accounts = [account for account in accounts if account[0] >= WORTH_TELLING]
     texts = [_account(smoothed) for _, smoothed in accounts]
-    if len(set(texts)) < len(texts):  # the regimes fall alike, so it is the parameters that differ
+    if len(set(texts)) < len(texts):  # the dates are the same, so name a parameter that differs
         inside = fit.posterior.mode < len(accounts)
         by_mode = fit.draws[inside].groupby(fit.posterior.mode[inside])
         name = (by_mode.median().std() / by_mode.std().mean()).idxmax()
         medians = by_mode.median()[name]
-        texts = [
-            f"{t}; {fit.labels[name].lower()} is near {m:.2g}"
-            for t, m in zip(texts, medians, strict=True)
-        ]
+        label = mid_sentence(fit.labels[name])
+        texts = [f"{t}; {label} is near {m:.2g}" for t, m in zip(texts, medians, strict=True)]
     return [Story(p, text, smoothed) for (p, smoothed), text in zip(accounts, texts, strict=True)]
 
 

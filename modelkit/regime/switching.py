@@ -117,9 +117,7 @@ class Switching(Model):
         columns = {f"lag{i}": y.shift(i) for i in range(1, self.lags + 1)}
         columns |= {f"x{j + 1}": x[name] for j, name in enumerate(self.predictors)}
         # The chain moves even at a gap, so there a driver keeps its last known value.
-        return columns | {
-            f"z{j + 1}": x[name].ffill().shift(1) for j, name in enumerate(self.drivers)
-        }
+        return columns | {f"z{j + 1}": x[z].ffill().shift(1) for j, z in enumerate(self.drivers)}
 
     def constants(self, y: pd.Series, columns: pd.DataFrame) -> dict[str, float]:
         means = {f"mean_{name}": float(column.mean()) for name, column in columns.items()}
@@ -138,9 +136,8 @@ class Switching(Model):
         for i in range(1, self.lags + 1):
             priors[f"ar{i}"] = each("lags", Normal(0, 0.6 / i**0.5))
         for j in range(1, len(self.predictors) + 1):
-            priors[f"beta{j}"] = each(
-                "predictors", Normal(0, scale / float(columns[f"x{j}"].std()))
-            )
+            sd = scale / float(columns[f"x{j}"].std())
+            priors[f"beta{j}"] = each("predictors", Normal(0, sd))
         priors["sigma"] = each("sd", LogNormal(0.6 * scale, 1))
         if self.errors == "student":
             priors["nu"] = Gamma(2, 0.1)  # of nu - 2

@@ -20,7 +20,7 @@ def test_a_series_comes_as_levels_with_its_gap_and_credit(fred_server):
     source = client.describe("CPIAUCSL")
     assert (source.title, source.publisher) == (
         "Consumer Price Index",
-        "The Statistics Agency, through FRED",
+        "OECD; The Statistics Agency, through FRED",
     )
     asked = len(fred_server.requests)
     client.load("CPIAUCSL")

@@ -83,23 +83,23 @@ def test_a_point_60_sd_out_among_5000_leaves_everything_finite():
     table = -0.5 * (y[:, None] - [-1, 1]) ** 2 * [1, 4]
     transition, initial = np.array([[0.9, 0.1], [0.3, 0.7]]), np.array([0.5, 0.5])
     value, *gradients = compiled(2, False)(table, transition, initial)
-    beliefs = hmm.smooth(*batched([table, np.broadcast_to(transition, (5000, 2, 2)), initial]))
-    assert all(np.isfinite(array).all() for array in (*gradients, *vars(beliefs).values()))
-    assert value == pytest.approx(beliefs.log_predictive.sum(), rel=1e-12)
-    np.testing.assert_allclose(gradients[0], beliefs.smoothed[..., 0], atol=1e-10)
+    probs = hmm.smooth(*batched([table, np.broadcast_to(transition, (5000, 2, 2)), initial]))
+    assert all(np.isfinite(array).all() for array in (*gradients, *vars(probs).values()))
+    assert value == pytest.approx(probs.log_predictive.sum(), rel=1e-12)
+    np.testing.assert_allclose(gradients[0], probs.smoothed[..., 0], atol=1e-10)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 4), st.integers(1, 5))
-def test_beliefs_and_the_likeliest_path_equal_enumeration(seed, states, dates):
+def test_probabilities_and_the_likeliest_path_equal_enumeration(seed, states, dates):
     case = problem(seed, states, dates)
-    beliefs = hmm.smooth(*batched(case))
+    probs = hmm.smooth(*batched(case))
     for t in range(dates):
         for kind, known in (("predicted", t), ("filtered", t + 1), ("smoothed", dates)):
             np.testing.assert_allclose(
-                getattr(beliefs, kind)[t, :, 0], marginal(case, t, known), atol=1e-10
+                getattr(probs, kind)[t, :, 0], marginal(case, t, known), atol=1e-10
             )
     paths, weights = enumerate_paths(*case)
-    assert beliefs.log_predictive.sum() == pytest.approx(np.log(weights.sum()), abs=1e-10)
+    assert probs.log_predictive.sum() == pytest.approx(np.log(weights.sum()), abs=1e-10)
     assert hmm.most_likely_paths(*batched(case))[:, 0].tolist() == paths[weights.argmax()].tolist()
 
 

@@ -8,7 +8,8 @@ from scipy import stats
 
 from modelkit.inference import pooling, sampler
 from modelkit.inference.distributions import Normal
-from modelkit.inference.progress import silent
+from modelkit.inference.progress import part, silent
+from modelkit.inference.student_t import MultivariateT
 from modelkit.inference.target import Target
 
 
@@ -69,6 +70,54 @@ def test_a_fit_that_falls_short_carries_on_by_itself():
     posterior = sampler.sample(target(funnel, depth=0.2), 250, 1, silent)
     assert posterior.attempts > 1
     assert posterior.converged
+
+
+@pytest.mark.parametrize(
+    ("fault", "why", "cures"),
+    [
+        ({"r_hat": np.array([1.2])}, "The chains disagreed", "more more smaller smaller"),
+        (
+            {"ess_bulk": np.array([90])},
+            "There were too few useful draws",
+            "more more smaller smaller",
+        ),
+        ({"unsampled": 0.2}, "There were too few useful draws", "more more smaller smaller"),
+        ({"diverging": np.ones(9)}, "Some of the sampler's steps went astray", "smaller " * 4),
+    ],
+)
+def test_a_retry_says_why_what_changes_and_how_many_are_left(monkeypatch, fault, why, cures):
+    easy = target(funnel, depth=0)
+    failed, said = replace(sampler.sample(easy, 1000, 1, silent), **fault), []
+
+    def attempt(*arguments):
+        arguments[-1](0.5, "Sampling")
+        return failed
+
+    monkeypatch.setattr(sampler, "_attempt", attempt)
+    sampler.sample(easy, 3000, 1, lambda share, activity: share and said.append(activity))
+    words = {"more": "more draws", "smaller": "smaller steps"}
+    assert said == ["Sampling"] + [
+        f"{why}, so trying again with {words[cure]} (try {number} of 5)"
+        for number, cure in enumerate(cures.split(), start=2)
+    ]
+
+
+def test_a_steps_progress_keeps_the_capitals_of_names():
+    said = []
+    step = part(lambda share, activity: said.append(activity), 0, 2, "Fit 1 of 2")
+    for activity in ("Fitting ETS(M,A,M)", "ARIMA shocks", "R-hat"):
+        step(0, activity)
+    assert said == [f"Fit 1 of 2: {s}" for s in ("fitting ETS(M,A,M)", "ARIMA shocks", "R-hat")]
+
+
+def test_the_student_t_takes_parameters_of_any_mix_of_sizes():
+    root = np.array([[1, 0], [0.5, 2]])
+    points, sizes = np.random.default_rng(0).normal(size=(5, 2)), np.array([1e8, 1e-8])
+    expected = stats.multivariate_t([0, 0], root @ root.T, df=7).logpdf(points)
+    scaled = MultivariateT(np.zeros(2), sizes[:, None] * root)
+    for count in (0, 1, 5):
+        found = scaled.log_density(points[:count] * sizes)
+        np.testing.assert_allclose(found, expected[:count], strict=True)
 
 
 def test_a_target_with_many_coordinates_can_skip_the_search(monkeypatch):

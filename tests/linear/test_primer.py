@@ -86,7 +86,7 @@ def test_particles_far_from_the_observation_still_have_weights():
 
 
 def gains(ratio):
-    tables = level.beliefs(y := data.load("Nile"), ratio)
+    tables = level.estimates(y := data.load("Nile"), ratio)
     before, after = (tables[kind]["mean"] for kind in ("predicted", "filtered"))
     return (after - before) / (y - before)
 
@@ -178,7 +178,7 @@ def test_what_more_years_do_to_the_two_bands():
 
 def known_in(year, gap=False):
     y = data.load("Nile")[: str(year)]
-    return level.beliefs(data.leave_out(y, 1891, 1910) if gap else y)
+    return level.estimates(data.leave_out(y, 1891, 1910) if gap else y)
 
 
 def test_only_the_smoothed_line_rewrites_its_past():

@@ -42,11 +42,19 @@ def test_separate_modes_get_their_true_weights_from_any_seed(name, seed):
     assert_agrees(*fit_case(name, seed=seed), 0.06)
 
 
+def test_independent_fits_agree_on_the_modes_shares():
+    """One fit's chains are dealt equal shares of each mode, so R-hat across them can't see a wrong
+    share. Here each "chain" is a whole fit from its own seed."""
+    fits = [fit_case("2010q1_2026q2_sticky5", seed=seed)[0] for seed in range(4)]
+    assert all(len(fit.stories) == 2 for fit in fits)
+    sigmas = np.array([fit.draws["sigma[random walk]"] for fit in fits])
+    assert arviz.rhat(sigmas) < 1.01
+
+
 def test_each_mode_tells_its_story_and_the_outlier_regime_is_named():
     fit, _ = fit_case("2010q1_2026q2_sticky5")
     assert [story.text.split(" in 2020")[0] for story in fit.stories] == ["momentum", "random walk"]
     assert "2020" in outlier_regime(fit.y, fit.stories)
-    assert arviz.rhat(fit.trace)["sigma"].max() < 1.01
     quiet = regime.fit(SHORT)
     assert outlier_regime(quiet.y, quiet.stories) is None
 

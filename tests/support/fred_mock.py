@@ -118,6 +118,7 @@ def answer(path, query):
             return 200, (
                 '<tags><tag name="nation" group_id="geot" notes=""/>'
                 f'<tag name="{catalogue()[name].place}" group_id="geo" notes=""/>'
+                '<tag name="oecd" group_id="src" notes=""/>'
                 '<tag name="tsa" group_id="src" notes="The Statistics Agency"/></tags>'
             )
     return error("Not found.", 404)

@@ -20,6 +20,7 @@ from modelkit.data.files.codes import without_codes
 from modelkit.data.files.options import ChoiceError, Options
 from modelkit.data.files.table import NO_NUMBERS, Table, extract
 from modelkit.data.periods import NOUNS
+from modelkit.data.transforms import trimmed
 from modelkit.errors import InputError, choice
 
 
@@ -240,8 +241,7 @@ def _on_calendar(frame: pd.DataFrame) -> pd.DataFrame:
     """Sorted, with a row for every period. Daily data keep just the file's days."""
     if frame.empty:
         raise InputError("The file has no numbers at that frequency: choose another.")
-    frame = frame.sort_index()
-    frame = frame.loc[frame.first_valid_index() : frame.last_valid_index()]
+    frame = trimmed(frame.sort_index())
     if frame.index.freqstr == "D":
         return frame
     periods = pd.period_range(frame.index[0], frame.index[-1])
