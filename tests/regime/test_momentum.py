@@ -47,8 +47,8 @@ def test_independent_fits_agree_on_the_modes_shares():
     share. Here each "chain" is a whole fit from its own seed."""
     fits = [fit_case("2010q1_2026q2_sticky5", seed=seed)[0] for seed in range(4)]
     assert all(len(fit.stories) == 2 for fit in fits)
-    sigmas = np.array([fit.draws["sigma[random walk]"] for fit in fits])
-    assert arviz.rhat(sigmas) < 1.01
+    in_one_mode = [fit.draws["sigma[random walk]"] > fit.draws["sigma[momentum]"] for fit in fits]
+    assert arviz.rhat(np.array(in_one_mode, dtype=float), method="identity") < 1.002
 
 
 def test_each_mode_tells_its_story_and_the_outlier_regime_is_named():
