@@ -70,6 +70,55 @@ def test_every_page_draws_and_fits_a_phone(open_at, path):
     assert page.locator(MAIN).evaluate("main => main.scrollWidth <= main.clientWidth + 1")
 
 
+PHONE = {"width": 390, "height": 780}
+
+
+@pytest.mark.parametrize(
+    "link", ["regimes", "beta", "dsge", "primer", "decomposition?tab=forecast"]
+)
+def test_on_a_phone_the_main_slider_moves_a_chart_that_is_in_sight(open_at, link):
+    page = open_at(link, viewport=PHONE)
+    chart, slider = page.locator(CHART).first, page.locator(".st-key-dock").get_by_role("slider")
+    chart.scroll_into_view_if_needed()
+    page.wait_for_timeout(1000)
+    before = chart.inner_html()
+    slider.press("PageUp")
+    page.wait_for_function(
+        "([chart, old]) => document.querySelector(chart)?.innerHTML != old", arg=[CHART, before]
+    )
+    expect(settled(page).locator(".st-key-dock")).to_be_in_viewport(ratio=0.99)
+    expect(chart).to_be_in_viewport(ratio=0.5)
+
+
+def test_on_a_phone_the_controls_leave_the_upper_half_clear_and_pages_are_a_tap_away(open_at):
+    page = open_at("regimes", viewport=PHONE)
+    opener = page.get_by_test_id("stExpandSidebarButton")
+    assert opener.evaluate("b => getComputedStyle(b, '::after').content") == '"Controls"'
+    opener.click()
+    expect(page.get_by_role("combobox", name="Model")).to_be_in_viewport()
+    assert page.get_by_test_id("stSidebar").bounding_box()["y"] > PHONE["height"] / 2
+    page.get_by_role("button", name="Pages").click()
+    page.get_by_role("link", name="DSGE models").click()
+    expect(page.locator("h1")).to_have_text("DSGE models")
+
+
+def test_a_charts_toolbar_covers_no_control(open_at):
+    page = open_at("regimes", viewport={"width": 1280, "height": 720})
+    page.locator(CHART).first.hover()
+    toolbar = page.locator(MAIN).get_by_test_id("stElementToolbar").first.bounding_box()
+    pin = page.get_by_role("button", name="Pin this fit").bounding_box()
+    assert toolbar["y"] >= pin["y"] + pin["height"]
+    expect(page.locator(".st-key-dock")).to_be_hidden()
+
+
+def test_the_home_page_shows_its_lessons_and_a_cards_picture_is_a_link(open_at):
+    page = open_at("", viewport={"width": 1280, "height": 720})
+    expect(page.get_by_role("link", name="The Taylor principle")).to_be_in_viewport()
+    box = page.get_by_alt_text("A sketch of DSGE models").bounding_box()
+    page.mouse.click(box["x"] + 30, box["y"] + 30)
+    expect(page.locator("h1")).to_have_text("DSGE models")
+
+
 def test_the_stickiness_slider_refits_by_keyboard(open_at):
     page = open_at("regimes")
     page.wait_for_selector(CHART)
@@ -84,7 +133,7 @@ def test_the_stickiness_slider_refits_by_keyboard(open_at):
 @pytest.mark.parametrize(
     ("link", "slider"),
     [
-        ("decomposition?lesson=fed-funds", "Change in FEDFUNDS"),
+        ("decomposition?lesson=fed-funds", "Federal funds rate: change"),
         ("dsge", "Policy response to inflation"),
         ("beta?tab=durations", "Stickiness"),
         ("primer?tab=estimation", "Years of data"),
@@ -109,11 +158,22 @@ def test_a_slider_draws_what_a_reload_would(open_at, link, slider):
 
 def test_the_beta_pages_prior_reaches_the_regime_page_and_survives_a_reload(open_at):
     page = nudge(open_at("beta?sticky=15&v=1"), "Stickiness")
-    page.get_by_role("button", name="Use this prior").click()
-    expect(page.locator("h1")).to_have_text("Regime switching")
+    page.get_by_role("link", name="Use it on the regime page").click()
+    expect(page.locator(MAIN)).to_contain_text("Your prior from the Beta page, Beta(20, 2)")
     for _ in range(2):
         expect(settled(page).get_by_test_id("stSidebar")).to_contain_text("last 4.8 to 58")
         page.reload()
+
+
+def test_back_from_the_regime_page_finds_the_beta_page_as_it_was(open_at):
+    page = nudge(open_at("beta?form=mean&tab=durations&v=1"), "Mean chance")
+    left = query(page)
+    page.get_by_role("link", name="Use it on the regime page").click()
+    expect(page.locator("h1")).to_have_text("Regime switching")
+    settled(page).go_back()
+    expect(page.locator("h1")).to_have_text("Beta priors")
+    expect(settled(page).get_by_role("slider", name="Mean chance")).to_have_count(1)
+    assert query(page) == left
 
 
 def test_the_beta_pages_prior_is_kept_for_a_series_that_the_viewer_brings(open_at):
@@ -156,6 +216,7 @@ def test_cancel_returns_to_the_picture_and_a_page_change_keeps_the_job(open_at, 
     before = server.traces()
     reseed("4")
     expect(page.locator(MAIN)).to_contain_text("out of date")
+    page.get_by_role("button", name="Pages").click()
     page.get_by_role("link", name="Hidden States").click()
     expect(page.locator("h1")).to_have_text("Hidden States")
     for _ in range(1200):
@@ -176,10 +237,10 @@ def test_an_upload_gets_regimes_and_a_decomposition_and_stays_private(open_at, s
     )
     expect(page.locator(MAIN)).to_contain_text("100 values, one a quarter")
     page.get_by_role("button", name="Find its regimes").click()
-    expect(page.locator(MAIN)).to_contain_text("of 99 quarters")
+    expect(page.locator(MAIN)).to_contain_text("MYGDP in 2019 Q4")
     page.get_by_role("combobox", name="Transform").click()
     page.get_by_role("option", name="Percent change from a year ago").click()
-    expect(page.locator(MAIN)).to_contain_text("of 96 quarters")
+    expect(page.locator(MAIN)).to_contain_text("MYGDP, percent change from a year ago")
     link = page.url.removeprefix(f"{server.url}/")
     page.get_by_role("button", name="Pages").click()
     page.get_by_role("link", name="Trends and forecasts").click()
@@ -226,7 +287,7 @@ def test_a_scenario_moves_the_forecast_and_a_chart_downloads(open_at, server):
     before, page = server.traces(), open_at("decomposition?tab=forecast")
     sentence = page.get_by_text("the structural model forecasts")
     held = sentence.inner_text()
-    nudge(page, "Change in FEDFUNDS", "End")
+    nudge(page, "Federal funds rate: change", "End")
     expect(sentence).not_to_have_text(held)
     assert server.traces() == before
     page.get_by_role("button", name="Share").click()

@@ -59,6 +59,28 @@ def test_a_window_that_cant_be_used_leaves_the_data_controls(page, settings):
     assert labelled(app.toggle, "Leave out").value == ("skip_to" in settings)
 
 
+def test_the_business_cycle_model_gets_a_window_with_a_recession_in_it():
+    assert str(RegimeView().changed("model", "cycle").y.index[0]) == "1947Q2"
+    assert len(RegimeView(start="2005", end="2012").changed("model", "cycle").y) == 32
+    assert len(RegimeView(model="cycle").y) == 39  # a link keeps the window that it named
+
+
+def test_pins_keep_their_letters_and_names_show_what_differs():
+    pins = ["sticky=5", "sticky=20"]
+    for sticky, more in ((5, []), (10, ["C: stickiness 10"]), (20, [])):
+        names = list(RegimeView(sticky=sticky, pins=pins).listed)
+        assert names == ["A: stickiness 5", "B: stickiness 20", *more]
+    long = "Gross domestic product at constant prices, chained, for the "
+    pair = RegimeView(series=f"file:{long}south", pins=[f"series=file:{long}north"], sticky=9)
+    assert [name.split()[-3] for name in pair.listed] == ["north,", "south,"]
+
+
+def test_a_prior_from_the_beta_page_is_announced_with_its_meaning_until_a_setting_changes():
+    app = follow(follow(home(), "beta", sticky="20", v="1"), "regimes", sticky="20", v="1")
+    assert "Beta(20, 2), is on the chance of staying in each regime" in text(app)
+    assert "Beta page" not in text(follow(app, "regimes", sticky="5", v="1"))
+
+
 def test_a_negative_value_outside_the_window_blocks_nothing():
     assert RegimeView(series="SPREAD", units="pch", start="2009", end="2018").y.count() == 120
 
@@ -81,10 +103,10 @@ def test_dates_left_out_beyond_the_window_dont_show_as_left_out():
 
 def test_a_predictors_transform_is_shown_and_can_be_changed():
     app = show(DecompositionView(predictors=["INDPRO"], method="ml", start="2000", end="2010"))
-    assert labelled(app.selectbox, "INDPRO enters").value == "pch"
-    assert "INDPRO (percent change)" in text(app)
-    app = ran(labelled(app.selectbox, "INDPRO enters").set_value("lin"))
-    assert "INDPRO (index, 2017 = 100)" in text(app)
+    assert labelled(app.selectbox, "US industrial production enters").value == "pch"
+    assert "US industrial production (percent change)" in text(app)
+    app = ran(labelled(app.selectbox, "US industrial production enters").set_value("lin"))
+    assert "US industrial production (index, 2017 = 100)" in text(app)
     assert in_view(app, DecompositionView).x["INDPRO"].min() > 80
 
 
@@ -112,7 +134,7 @@ def test_a_year_of_daily_data_is_fitted_by_day():
     files = Library(added((), "sales.csv", content))
     settings = {"series": "file:y", "seasonal": "fixed", "method": "ml", "predictors": ()}
     app = show(DecompositionView(files, tab="forecast", **settings))
-    assert re.search(r"For 2023-12-25 the structural model forecasts 10(7\.9|8\.0)", text(app))
+    assert re.search(r"2023-12-25: the structural model forecasts 10(7\.9|8\.0)", text(app))
 
 
 def test_a_pin_outlasts_the_bringing_of_another_file_and_each_is_drawn_with_its_data(headless):

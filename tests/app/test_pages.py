@@ -11,21 +11,19 @@ from support.app import show as run
 from modelkit import data
 from modelkit.explorer.lessons import lessons
 from modelkit.explorer.menu import PAGES
-from modelkit.explorer.shell import waiting, widgets
+from modelkit.explorer.shell import waiting
 from modelkit.explorer.shell.diagnostics import DETAILS
 from modelkit.explorer.shell.series import SeriesView
 from modelkit.explorer.shell.settings import Choice, Flag, Number, Several, Whole
 from modelkit.inference import cache
 
+pytestmark = pytest.mark.usefixtures("headless")
 
-@pytest.fixture(autouse=True)
-def no_worker(headless, monkeypatch):
-    """Only shipped fits can be drawn. A page that needs another stops there."""
 
+@pytest.fixture
+def shipped_only(headless, monkeypatch):
     def shipped(task, *context):
-        if (entry := cache.get(task.key)) is None:
-            raise waiting.Halt
-        return entry
+        return cache.get(task.key) or pytest.fail("a fit that isn't shipped")
 
     monkeypatch.setattr(waiting, "entry", shipped)
 
@@ -47,7 +45,7 @@ def views():
 
 
 @pytest.mark.parametrize("view", list(views()), ids=lambda view: f"{view.path}?{view.link()[:70]}")
-def test_every_opening_view_and_lesson_draws_without_sampling(view):
+def test_every_opening_view_and_lesson_draws_without_sampling(view, shipped_only):
     app = run(view)
     assert not app.error
     assert view.path in app.session_state["viewer"].drawn
@@ -68,11 +66,42 @@ def at_random(page, rng):
     return page(**{name: value for name, value in values.items() if rng.random() < 0.7})
 
 
+def draws_or_says_why(view, figures):
+    """With real fits. Gives whether the tab was drawn to its end."""
+    figures.clear()
+    app = run(view)
+    drawn = view.path in app.session_state["viewer"].drawn
+    assert drawn or app.error or app.warning, view.link()
+    for figure in figures:
+        assert figure.table.notna().any().any(), figure.title
+        assert not np.isinf(figure.table.select_dtypes("number")).any().any(), figure.title
+    for text in (*app.markdown, *app.caption):
+        assert not re.search(r"\b(nan|inf)\b|-0%|\b(\w{3,}) \2\b", text.value), text.value
+    return drawn
+
+
+# Settings that keep a fit short, whatever the others are.
+QUICK = {
+    "regimes": {"regimes": 2, "frequency": "", "pins": ()},
+    "sandbox": {"periods": 30},
+    "decomposition": {
+        "method": "ml",
+        "start": "2008",
+        "frequency": "",
+        "origins": 6,
+        "ar": 1,
+        "ma": 0,
+    },
+    "dsge": {"estimated": False},
+}
+
+
 @pytest.mark.parametrize("page", PAGES.values())
-def test_controls_at_their_ends_raise_nothing(page):
-    rng = random.Random(page.path)
-    for _ in range(12):
-        assert run(at_random(page, rng)).title[0].value == page.title
+def test_controls_at_their_ends_draw_or_say_why_not(page, headless):
+    rng, quick = random.Random(page.path), QUICK.get(page.path, {})
+    tabs = [tab for tab in page.tab.options if tab not in ("posterior", "sensitivity", "maths")]
+    views = [at_random(page, rng).replace(tab=tab, **quick) for tab in tabs]
+    assert np.mean([draws_or_says_why(view, headless) for view in views]) >= 0.5
 
 
 def with_any_series(view, rng):
@@ -92,7 +121,7 @@ def with_any_series(view, rng):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("page", PAGES.values())
-def test_random_settings_get_a_picture_or_a_reason(page, seed, monkeypatch):
+def test_random_settings_get_a_picture_or_a_reason(page, seed, headless, monkeypatch):
     """With real fits, but for those that would take long."""
 
     def computed(task, *context):
@@ -101,23 +130,16 @@ def test_random_settings_get_a_picture_or_a_reason(page, seed, monkeypatch):
             raise waiting.Halt
         return task.entry()
 
-    figures, rng = [], random.Random(f"{page.path} {seed}")
+    rng = random.Random(f"{page.path} {seed}")
     monkeypatch.setattr(waiting, "entry", computed)
-    monkeypatch.setattr(widgets, "figure", figures.append)
-    app = run(with_any_series(at_random(page, rng), rng))
-    assert page.path in app.session_state["viewer"].drawn or app.error or app.warning
-    for figure in figures:
-        assert figure.table.notna().any().any(), figure.title
-        assert not np.isinf(figure.table.select_dtypes("number")).any().any(), figure.title
-    for text in (*app.markdown, *app.caption):
-        assert not re.search(r"\b(nan|inf)\b", text.value), text.value
+    draws_or_says_why(with_any_series(at_random(page, rng), rng), headless)
 
 
 def test_a_trending_series_prompts_a_transform():
     app = run(PAGES["regimes"](units="lin"))
     assert "trends" in app.warning[0].value
     next(button for button in app.button if button.label == "Use the percent change").click().run()
-    assert "Random walk" in "".join(text.value for text in app.markdown)
+    assert "the momentum regime" in "".join(text.value for text in app.markdown)
 
 
 def test_an_outlier_regime_is_pointed_out_with_the_model_that_copes():

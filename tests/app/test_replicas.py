@@ -1,11 +1,13 @@
 import asyncio
+from urllib.request import ProxyHandler, build_opener
 
+import psutil
 from support import ROOT
 from support.server import free_port, program, running, serving
 from support.session import session
 
 
-def test_two_servers_behind_nginx_share_one_cache(tmp_path):
+def test_two_servers_behind_nginx_keep_their_viewers_and_share_one_cache(tmp_path):
     nginx, traces = program("nginx", "/usr/sbin/nginx"), tmp_path / "cache" / "traces"
     shared = {"MODELKIT_CACHE_DIR": str(traces.parent)}
 
@@ -15,6 +17,19 @@ def test_two_servers_behind_nginx_share_one_cache(tmp_path):
 
     async def views(pairs):
         await asyncio.gather(*(view(*pair) for pair in pairs))
+
+    def new_cookie():
+        with build_opener(ProxyHandler({})).open(proxy) as response:
+            return response.headers["Set-Cookie"].partition(";")[0]
+
+    def connections(server):
+        return {c.raddr for c in psutil.Process(server.pid).net_connections() if c.raddr}
+
+    async def replica_for(cookie):
+        before = connections(one), connections(two)
+        async with session(proxy, cookie):
+            gained = [bool(connections(s) - old) for s, old in zip((one, two), before, strict=True)]
+        return gained.index(True)
 
     with serving(**shared) as one, serving(**shared) as two:
         proxy = f"http://127.0.0.1:{free_port()}"
@@ -33,6 +48,10 @@ def test_two_servers_behind_nginx_share_one_cache(tmp_path):
             asyncio.run(views([(two.url, 8), *[(proxy, 8)] * 10]))
             assert {file: file.stat().st_ino for file in traces.iterdir()} == written
             assert len(written) == 2
+            cookies = [new_cookie() for _ in range(24)]
+            reached = [{asyncio.run(replica_for(each)) for _ in range(3)} for each in cookies]
+            assert {len(replicas) for replicas in reached} == {1}  # a viewer keeps to one
+            assert set.union(*reached) == {0, 1}  # and one address's viewers spread over both
             one.terminate()
             one.wait()
             asyncio.run(views([(proxy, 7)] * 4))

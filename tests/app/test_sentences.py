@@ -10,6 +10,7 @@ from modelkit.explorer.decomposition import sentences as decomposition_text
 from modelkit.explorer.decomposition.tabs import DecompositionView
 from modelkit.explorer.lessons import lessons
 from modelkit.explorer.regimes.tabs import RegimeView
+from modelkit.explorer.shell.text import amount
 
 pytestmark = pytest.mark.usefixtures("headless")
 AIRLINE = lessons()["airline"].view
@@ -39,9 +40,28 @@ def test_a_series_direction_is_shown_and_can_be_changed():
 
 def test_the_airline_example_forecasts_about_500_thousand_passengers():
     said = text(show(AIRLINE.replace(tab="forecast")))
-    found = re.search(r"Dec 1962 the structural model forecasts (\d+) \((\d+) to (\d+)\)", said)
+    found = re.search(
+        r"Dec 1962: the structural model forecasts (\d+) thousand, .* (\d+) to (\d+)\. ETS", said
+    )
     mean, lower, upper = map(int, found.groups())
     assert 350 < lower < 480 < mean < 560 < upper < 750
+
+
+@pytest.mark.parametrize(
+    ("series", "units", "words"),
+    [
+        ("UNRATE", "lin", "**0.06%**"),
+        ("UNRATE", "chg", "a change of **+0.06** percentage points"),
+        ("PAYEMS", "ch1", "a change of **+0.06 thousand** jobs from a year ago"),
+        ("GDPC1", "pca", "a change of **+0.06%** at an annual rate"),
+        ("GDPC1", "cch", "a change of **+0.06%**"),
+        ("CPIAUCSL", "pc1", "a change of **+0.06%** from a year ago"),
+        ("GNP1989", "lin", "**0.06%** per quarter"),
+        ("GDPC1", "log", "**0.06** (natural log)"),
+    ],
+)
+def test_a_number_in_a_headline_has_its_units(series, units, words):
+    assert amount(0.0602, 2, data.About.of(data.CATALOGUE[series], units)) == words
 
 
 def test_a_choice_that_doesnt_suit_the_series_is_pointed_out():

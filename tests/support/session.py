@@ -9,12 +9,13 @@ from websockets.asyncio.client import connect
 
 
 @asynccontextmanager
-async def session(url):
+async def session(url, cookie=""):
     """Gives `show(page, query)`, which returns the seconds until the page was wholly sent."""
     address = f"{url.replace('http', 'ws')}/_stcore/stream"
     async with connect(
         address,
         subprotocols=["streamlit"],
+        additional_headers={"Cookie": cookie},
         max_size=None,
         proxy=None,
         open_timeout=60,

@@ -16,18 +16,15 @@ def title_of(fit: structural.Decomposition, part: str) -> str:
 
 
 def components(fit: structural.Decomposition, kind: str, about: data.About) -> str:
+    """The trend alone holds predictors at their means, so with them it isn't where the series is."""
     trend, needs = fit.band("trend", kind, True).iloc[-1], fit.model.needs
-    places = places_for(trend)
-    held = (
-        f"{literal(title_of(fit, needs[0]))} at its mean"
-        if len(needs) == 1
-        else "the predictors at their means"
-    )
-    sentence = (
-        f"{literal(about.title)} in {data.label(trend.name)}: the trend"
-        f"{f', with {held},' * bool(needs)} is {amount(trend['mean'], places, about)} (90% band "
-        f"{trend['lower']:z,.{places}f} to {trend['upper']:z,.{places}f})."
-    )
+    places, what = places_for(trend), "the trend is"
+    band = f" (90% band {trend['lower']:z,.{places}f} to {trend['upper']:z,.{places}f})"
+    level = trend["mean"] + sum(fit.band(name, kind, True)["mean"].iloc[-1] for name in needs)
+    if needs:
+        what, band = f"the trend and the predictor{'s' * (len(needs) > 1)} come to", ""
+    sentence = f"{literal(about.title)} in {data.label(trend.name)}: {what} "
+    sentence += f"{amount(level, places, about)}{band}."
     shares = fit.shares()["levels"]
     top = shares.idxmax()
     part = literal(title_of(fit, top)) if top in needs else f"The {literal(top)}"
