@@ -50,9 +50,7 @@ class Problem(statespace.Problem):
             raise InputError(f"The predictor {flat[0]} is constant over these dates: leave it out.")
         events = model.event_columns(y.index)[y.notna()]
         if len(unseen := events.columns[events.nunique() < 2]):
-            raise InputError(
-                f"The event {unseen[0]} covers none of the data, or all: change its dates."
-            )
+            raise InputError(f'"{unseen[0]}" covers none of the data, or all: change its dates.')
         if y.count() < len(problem.states) + 6:
             raise InputError("The series is too short for so many components: use fewer.")
         if len(y) * len(problem.states) ** 2 > MAX_MOMENTS:

@@ -16,7 +16,7 @@ def title_of(fit: structural.Decomposition, part: str) -> str:
 
 
 def components(fit: structural.Decomposition, kind: str, about: data.About) -> str:
-    """The trend alone holds predictors at their means, so with them it isn't where the series is."""
+    """The trend holds any predictors at their means, so their parts are added to it."""
     trend, needs = fit.band("trend", kind, True).iloc[-1], fit.model.needs
     places, what = places_for(trend), "the trend is"
     band = f" (90% band {trend['lower']:z,.{places}f} to {trend['upper']:z,.{places}f})"

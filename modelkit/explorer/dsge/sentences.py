@@ -7,8 +7,8 @@ import pandas as pd
 
 from modelkit.data.periods import label, span_label, within
 from modelkit.dsge import Analysis, Fit, Model
+from modelkit.errors import mid_sentence
 from modelkit.explorer.dsge.model import slider_range
-from modelkit.explorer.shell.text import in_sentence
 
 GREAT_RECESSION_SLACK = ("2009Q1", "2015Q4")
 SOLUTIONS = {
@@ -37,7 +37,7 @@ def responses(analysis: Analysis, shock: str) -> str:
         return f"by **{f'{size:+.2f}' if abs(size) >= 0.005 else 'under 0.01'}**{when}"
 
     return (
-        f"A typical **{in_sentence(model.shocks[shock])}** shock moves the policy rate "
+        f"A typical **{mid_sentence(model.shocks[shock])}** shock moves the policy rate "
         f"{furthest(rate)}, inflation {furthest(inflation)} and the output gap {furthest(gap)}. "
         "These are the peaks, in **percentage points**, with rates of interest and inflation "
         "annualised."
@@ -127,7 +127,7 @@ def history(analysis: Analysis, series: str) -> str:
     steady, parts = table.loc[at, "mean"], table.loc[at].drop("mean")
     above = parts.sum() >= 0
     top = parts.idxmax() if above else parts.idxmin()
-    cause = f"**{in_sentence(model.shocks[top])}** shocks" if top in model.shocks else ""
+    cause = f"**{mid_sentence(model.shocks[top])}** shocks" if top in model.shocks else ""
     return (
         f"{model.name_of(series)} is highest in {label(at)}, at **{steady + parts.sum():z.2f}** "
         f"{model.units_of(series)}, {'above' if above else 'yet below'} the model's steady state "

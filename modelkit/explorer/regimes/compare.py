@@ -10,14 +10,14 @@ import streamlit as st
 
 from modelkit import regime
 from modelkit.charts import regime as charts
-from modelkit.errors import InputError, TrendError
+from modelkit.errors import InputError, TrendError, mid_sentence
 from modelkit.explorer.regimes import sentences
 from modelkit.explorer.regimes.model import MODELS, RegimeModel
 from modelkit.explorer.shell import widgets
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.script import Call, Job
 from modelkit.explorer.shell.settings import Choice, Several
-from modelkit.explorer.shell.text import in_sentence, literal
+from modelkit.explorer.shell.text import literal
 
 KINDS = {"predicted": "Predicted", "filtered": "Filtered", "smoothed": "Smoothed"}
 LONGEST_VALUE = 45  # characters, in a fit's name
@@ -72,7 +72,7 @@ class PinnedFits(RegimeModel):
         for name, setting in RegimeModel.settings().items():
             if name not in ("model", "regimes", "series", "lesson"):
                 shown = ", ".join(titles.get(v, v) for v in setting.show(self.meant(name)))
-                traits[name] = shown and f"{in_sentence(setting.label)} {shown}"
+                traits[name] = shown and f"{mid_sentence(setting.label)} {shown}"
         return traits
 
     @cached_property

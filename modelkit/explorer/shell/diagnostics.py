@@ -5,10 +5,11 @@ from typing import Any
 import streamlit as st
 
 from modelkit.charts import posterior as charts
+from modelkit.errors import mid_sentence
 from modelkit.explorer.shell import widgets
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.settings import Choice
-from modelkit.explorer.shell.text import in_sentence, literal
+from modelkit.explorer.shell.text import literal
 from modelkit.explorer.shell.waiting import Halt
 from modelkit.inference.fitted import BayesianFit
 
@@ -46,10 +47,10 @@ def estimates(fit: BayesianFit, *columns: str) -> None:
 
 def learning(fit: BayesianFit) -> str:
     moved = fit.learning()
-    idle = [in_sentence(fit.labels[name]) for name in moved.index[moved < LITTLE_LEARNT]]
+    idle = [mid_sentence(fit.labels[name]) for name in moved.index[moved < LITTLE_LEARNT]]
     if not idle:
         most, least = (
-            literal(in_sentence(fit.labels[name])) for name in (moved.idxmax(), moved.idxmin())
+            literal(mid_sentence(fit.labels[name])) for name in (moved.idxmax(), moved.idxmin())
         )
         if most == least:
             return f"The posterior for {most} differs from its prior."

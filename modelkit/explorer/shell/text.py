@@ -54,8 +54,3 @@ def amount_in(number: str, unit: str) -> str:
         return f"**{number} {counts[1].lower()}** {literal(counts[2])}".strip()
     plain = re.fullmatch(r"(percentage points)?", unit)
     return f"**{number}** {unit if plain else f'({literal(unit)})'}".strip()
-
-
-def in_sentence(label: str) -> str:
-    """A label without its opening capital, unless that begins an acronym."""
-    return label if label[1:2].isupper() else label[:1].lower() + label[1:]
