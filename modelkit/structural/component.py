@@ -1,7 +1,7 @@
 """The base class of structural components, and the data's scales that their priors use."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -25,10 +25,14 @@ class Scales:
     change_sd: float  # the sd of a period's change, net of any season
 
     @classmethod
-    def of(cls, y: pd.Series, x: pd.DataFrame, period: int, bsts: bool) -> "Scales":
+    def of(
+        cls, y: pd.Series, x: pd.DataFrame, parts: Sequence["Component"], bsts: bool
+    ) -> "Scales":
         changes = y.dropna().diff()
-        if period > 1:
-            changes -= changes.groupby(np.flatnonzero(y.notna()) % period).transform("mean")
+        patterns = np.hstack([part.patterns(len(y)) for part in parts])[y.notna()]
+        if patterns.size:
+            patterns = np.column_stack([np.ones(len(changes)), patterns])
+            changes -= patterns @ np.linalg.lstsq(patterns[1:], changes.iloc[1:], rcond=1e-8)[0]
         return cls(bsts, y, x, float(np.fmax(changes.std(), 1e-4 * y.std())))
 
     @property
@@ -101,5 +105,9 @@ class Component(ABC):
         them a wide prior, and maximum likelihood a flat (diffuse) one."""
 
     def reported_states(self) -> dict[str, str]:
-        """{state: its column in `Fit.states`}."""
+        """{state: its column in `Fit.states`}. States that share a column are added up."""
         return {}
+
+    def patterns(self, dates: int) -> Array:
+        """(dates, k): for a season, regressors that span its fixed shapes."""
+        return np.empty((dates, 0))

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from modelkit.arrays import Array
+from modelkit.structural.harmonics import SEASONS
 
 
 def swings_grow_with_level(y: pd.Series) -> bool:
@@ -39,6 +40,6 @@ def states_in_units(values: Array, names: Sequence[str], estimate: Array) -> Arr
     converted, level = values.copy(), np.exp(estimate[..., 0])
     converted[..., 0] = np.exp(values[..., 0])
     for i, name in enumerate(names):
-        if name in ("slope", "season", "cycle"):
+        if name in ("slope", *SEASONS, "cycle"):
             converted[..., i] = level * np.expm1(values[..., i])
     return converted

@@ -1,24 +1,28 @@
 """Which components a structural model has."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from modelkit.data.frames import caption
-from modelkit.data.periods import season_length, to_period
+from modelkit.data.periods import frequency_of, noun, season_length, to_period
 from modelkit.data.seasons import unseen_seasons
 from modelkit.errors import InputError, Spec, choice, names, number, whole
 from modelkit.structural.arima import Arima
 from modelkit.structural.component import Component
+from modelkit.structural.harmonics import SEASONS, Harmonics, distinct_cycles, harmonics_for
 from modelkit.structural.periodic import Cycle, Season
 from modelkit.structural.regression import Regression
 from modelkit.structural.trend import TRENDS, Trend
 
 FLEXIBLE = ("level", "slope", "season", "cycle", "arima", "coefficient")
-RESERVED = ("level", "slope", "trend", "season", "cycle", "ARIMA", "noise")
+RESERVED = ("level", "slope", "trend", *SEASONS, "cycle", "ARIMA", "noise")
 MAX_PREDICTORS = 8
+MOST_DUMMIES = 12
+WEEKS_A_YEAR = 365.25 / 7
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,11 @@ class Model(Spec):
     """y = trend + season + cycle + ARIMA + regressions + events + noise.
 
     trend         "constant", "level", "fixed", "linear" or "semilocal"
-    seasonal      None, "fixed" or "moving", over `period` dates: by default a year's
+    seasonal      None, "fixed" or "moving"
+    period        the dates in a season, such as 12 or 52.18, or a tuple for several seasons. By
+                  default a year. Daily data get a week, and from two years of data on, a year too.
+    harmonics     how many waves make up each season. With None, the shortest season has an effect
+                  for each date if it is a whole number up to 12, and otherwise the data choose.
     arima         (p, d, q)
     predictors    columns of x with constant coefficients
     dynamic       columns whose coefficients are random walks
@@ -38,11 +46,13 @@ class Model(Spec):
     flexibility   {component: factor} on the prior size of its shocks, for the names in FLEXIBLE
     log           the sum is for log y, so each part multiplies the others. Results are still in
                   the units of y. Parameters and coefficients are in logs: 0.02 is about 2%.
+    robust        where the data call for them, unusual dates get shocks of their own and the size
+                  of all shocks drifts. False, or priors="bsts", gives the textbook Gaussian model.
     """
 
     trend: str = "level"
     seasonal: str | None = None
-    period: int | None = None
+    period: float | tuple[float, ...] | None = None
     cycle: bool = False
     arima: tuple[int, int, int] | None = None
     predictors: tuple[str, ...] = ()
@@ -53,14 +63,18 @@ class Model(Spec):
     priors: str = "default"
     flexibility: Any = ()
     log: bool = False
+    harmonics: int | tuple[int | None, ...] | None = None
+    robust: bool = True
 
     def __post_init__(self) -> None:
         choice("trend", self.trend, TRENDS)
         choice("priors", self.priors, ("default", "bsts"))
         if self.seasonal is not None:
             choice("seasonal", self.seasonal, ("fixed", "moving"))
-        if self.period is not None:
-            self._set(period=whole("period", self.period, 2, 53))
+        self._set(
+            period=_one_or_several("period", self.period, _period),
+            harmonics=_one_or_several("harmonics", self.harmonics, _count),
+        )
         try:
             events, flexibility = dict(self.events), dict(self.flexibility)
             if self.arima is not None:
@@ -89,6 +103,7 @@ class Model(Spec):
             cycle=bool(self.cycle),
             noise=bool(self.noise),
             log=bool(self.log),
+            robust=bool(self.robust),
         )
         used = [*RESERVED, *self.needs, *dict(self.events)]
         if clash := [name for name in used if used.count(name) > 1]:
@@ -112,17 +127,54 @@ class Model(Spec):
     def factors(self) -> Mapping[str, float]:
         return dict.fromkeys(FLEXIBLE, 1.0) | dict(self.flexibility)
 
-    def season(self, index: pd.PeriodIndex) -> int:
-        period = (self.period or season_length(index)) if self.seasonal else 1
-        if self.seasonal and period == 1:
+    def periods(self, index: pd.PeriodIndex) -> tuple[float, ...]:
+        """The length of each season, for data on these dates."""
+        if not self.seasonal:
+            return ()
+        if self.period:
+            return self.period if isinstance(self.period, tuple) else (self.period,)
+        length, frequency = season_length(index), frequency_of(index)
+        if frequency == "Y":
             raise InputError("Yearly data have no seasons: leave the seasonal component out.")
-        return period
+        if frequency != "D":
+            return (WEEKS_A_YEAR if frequency == "W" else length,)
+        year = length * WEEKS_A_YEAR
+        if length == 1:
+            return (year,)
+        return (length, year) if len(index) >= 2 * 52 * length else (length,)
+
+    def season(self, index: pd.PeriodIndex) -> int:
+        """The shortest season to the nearest date, or 1 if there is none."""
+        return round(min(self.periods(index), default=1))
+
+    def seasons(self, y: pd.Series) -> list[Component]:
+        """A component for each season, shortest first."""
+        periods, moving = self.periods(y.index), self.seasonal == "moving"
+        counts = self.harmonics if isinstance(self.harmonics, tuple) else (self.harmonics,)
+        if periods and len(counts) not in (1, len(periods)):
+            raise InputError(f"harmonics needs one count for each of {len(periods)} seasons.")
+        if not isinstance(self.harmonics, tuple):  # one count is for the longest season
+            counts = tuple(self.harmonics if p == max(periods) else None for p in periods)
+        parts: list[Component] = []
+        for period, count in sorted(zip(periods, counts, strict=False), key=lambda pair: pair[0]):
+            shorter = [p for p in periods if p < period]
+            if not (count or shorter) and isinstance(period, int) and period <= MOST_DUMMIES:
+                parts.append(Season(period, moving, unseen_seasons(y, period)))
+                continue
+            if len(y) < period:
+                raise InputError(
+                    f"A season of {period:.5g} {noun(y.index)}s needs at least that many of data: "
+                    "use a longer window, or leave the season out."
+                )
+            if count and 2 * count > period:
+                raise InputError(f"A period of {period:.5g} has up to {period // 2:g} harmonics.")
+            count = count or harmonics_for(np.log(y) if self.log else y, period, shorter)
+            cycles = distinct_cycles(period, count, shorter)
+            parts.append(Harmonics(period, cycles, moving, len(parts)))
+        return parts
 
     def components(self, y: pd.Series, x: pd.DataFrame) -> tuple[Component, ...]:
-        parts: list[Component] = [Trend(self.trend)]
-        if self.seasonal:
-            period = self.season(y.index)
-            parts.append(Season(period, self.seasonal == "moving", unseen_seasons(y, period)))
+        parts: list[Component] = [Trend(self.trend), *self.seasons(y)]
         parts += [Cycle()] if self.cycle else []
         parts += [Arima(*self.arima)] if self.arima else []
         kinds = {
@@ -145,3 +197,22 @@ class Model(Spec):
                 end = None if run and not last else to_period(last or first, index.freqstr, "end")
                 columns.loc[to_period(first, index.freqstr, "start") : end, name] = 1
         return columns
+
+
+def _period(value: object) -> float:
+    period = number("period", value, 2, 10_000)
+    return int(period) if period.is_integer() else period
+
+
+def _count(value: object) -> int | None:
+    return None if value is None else whole("harmonics", value, 1, 26)
+
+
+def _one_or_several(name: str, value: Any, check: Callable[[object], Any]) -> Any:
+    """None, one checked value, or a tuple with one for each season."""
+    if not isinstance(value, list | tuple):
+        return None if value is None else check(value)
+    values = tuple(map(check, value))
+    if not 0 < len(values) <= len(SEASONS) or (name == "period" and len(set(values)) < len(values)):
+        raise InputError(f"{name} must be given for 1 to {len(SEASONS)} different seasons.")
+    return values if len(values) > 1 else values[0]

@@ -88,6 +88,9 @@ class Season(Component):
     def reported_states(self) -> dict[str, str]:
         return {"season": "season"}
 
+    def patterns(self, dates: int) -> Array:
+        return np.eye(self.period)[np.arange(dates) % self.period]
+
 
 @dataclass(frozen=True)
 class Cycle(Component):

@@ -74,9 +74,7 @@ class Problem(statespace.Problem):
     @cached_property
     def scales(self) -> Scales:
         x = self.x.join(self.model.event_columns(self.y.index))
-        return Scales.of(
-            self.modelled, x, self.model.season(self.y.index), self.model.priors == "bsts"
-        )
+        return Scales.of(self.modelled, x, self.components, self.model.priors == "bsts")
 
     @cached_property
     def constants(self) -> dict[str, float]:
@@ -110,11 +108,10 @@ class Problem(statespace.Problem):
     def equations(self, q: Values, data: Data, xp: Maths) -> Equations:
         """The components' states, stacked. The results are ("state", name) for the reported states,
         then ("part", name) for the parts that add up to y."""
-        results: dict[tuple[str, str], dict[str, Term]] = {
-            ("state", name): {state: 1}
-            for c in self.components
-            for state, name in c.reported_states().items()
-        }
+        results: dict[tuple[str, str], dict[str, Term]] = {}
+        for component in self.components:
+            for state, name in component.reported_states().items():
+                results.setdefault(("state", name), {})[state] = 1
         design: dict[str, Term] = {}
         for component in self.components:
             for name, weights in component.loadings(data).items():
