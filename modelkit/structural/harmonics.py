@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from modelkit.arrays import Array, Maths, Term
+from modelkit.data.seasons import waves
 from modelkit.filters.system import Block
 from modelkit.inference.target import Priors, Values
 from modelkit.statespace.equations import Data
@@ -90,18 +91,6 @@ class Harmonics(Component):
 
     def patterns(self, dates: int) -> Array:
         return waves(dates, self.period, self.cycles)
-
-
-def waves(dates: int, period: float, cycles: Sequence[int]) -> Array:
-    """(dates, 2 x cycles): the cosine and then the sine of each."""
-    angles = 2 * np.pi / period * np.outer(np.arange(dates), cycles)
-    return np.stack([np.cos(angles), np.sin(angles)], axis=-1).reshape(dates, -1)
-
-
-def distinct_cycles(period: float, count: int, shorter: Sequence[float]) -> tuple[int, ...]:
-    """1 to `count`, less those that repeat within a `shorter` season, which has them already."""
-    repeats = np.outer(np.arange(1, count + 1), shorter) / period
-    return tuple((1 + np.flatnonzero(~np.isclose(repeats, repeats.round()).any(axis=1))).tolist())
 
 
 def harmonics_for(y: pd.Series, period: float, shorter: Sequence[float] = ()) -> int:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from modelkit.data.frames import caption
-from modelkit.data.periods import frequency_of, noun, season_length, to_period
-from modelkit.data.seasons import unseen_seasons
+from modelkit.data.periods import noun, to_period
+from modelkit.data.seasons import calendar_periods, distinct_cycles, unseen_seasons
 from modelkit.errors import InputError, Spec, choice, names, number, whole
 from modelkit.structural.arima import Arima
 from modelkit.structural.component import Component
-from modelkit.structural.harmonics import SEASONS, Harmonics, distinct_cycles, harmonics_for
+from modelkit.structural.harmonics import SEASONS, Harmonics, harmonics_for
 from modelkit.structural.periodic import Cycle, Season
 from modelkit.structural.regression import Regression
 from modelkit.structural.trend import TRENDS, Trend
@@ -22,7 +22,6 @@ FLEXIBLE = ("level", "slope", "season", "cycle", "arima", "coefficient")
 RESERVED = ("level", "slope", "trend", *SEASONS, "cycle", "ARIMA", "noise")
 MAX_PREDICTORS = 8
 MOST_DUMMIES = 12
-WEEKS_A_YEAR = 365.25 / 7
 
 
 @dataclass(frozen=True)
@@ -133,15 +132,9 @@ class Model(Spec):
             return ()
         if self.period:
             return self.period if isinstance(self.period, tuple) else (self.period,)
-        length, frequency = season_length(index), frequency_of(index)
-        if frequency == "Y":
+        if not (periods := calendar_periods(index)):
             raise InputError("Yearly data have no seasons: leave the seasonal component out.")
-        if frequency != "D":
-            return (WEEKS_A_YEAR if frequency == "W" else length,)
-        year = length * WEEKS_A_YEAR
-        if length == 1:
-            return (year,)
-        return (length, year) if len(index) >= 2 * 52 * length else (length,)
+        return periods
 
     def season(self, index: pd.PeriodIndex) -> int:
         """The shortest season to the nearest date, or 1 if there is none."""
