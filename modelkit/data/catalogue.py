@@ -22,6 +22,7 @@ class Source:
 BEA = "US Bureau of Economic Analysis"
 BLS = "US Bureau of Labor Statistics"
 FED = "Federal Reserve Board"
+ROADS = "UK Department of Transport, as used by Harvey and Durbin (1986)"
 
 CATALOGUE = {
     "GDPC1": Source("US real GDP", "billions of 2017 dollars", "Q", BEA, "August 2026"),
@@ -77,6 +78,26 @@ CATALOGUE = {
         "thousands",
         "M",
         "Box and Jenkins, series G",
+        "fixed",
+        "pc1",
+        american=False,
+        on_fred=False,
+    ),
+    "UKDrivers": Source(
+        "British car drivers killed or seriously injured",
+        "people",
+        "M",
+        ROADS,
+        "fixed",
+        "pc1",
+        american=False,
+        on_fred=False,
+    ),
+    "UKRearSeats": Source(
+        "British rear-seat passengers killed or seriously injured",
+        "people",
+        "M",
+        ROADS,
         "fixed",
         "pc1",
         american=False,

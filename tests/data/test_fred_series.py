@@ -40,9 +40,12 @@ def test_dates_that_no_weeks_keep_apart_stay_days():
     pd.testing.assert_series_equal(on_calendar(values, "W").dropna(), values.to_period("D"))
 
 
-@pytest.mark.parametrize("name", sorted(set(data.CATALOGUE) - {"UNRATE", "Nile"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(data.CATALOGUE) - {"UNRATE", "Nile", "UKDrivers", "UKRearSeats"})
+)
 def test_the_rule_gives_the_bundled_series_their_own_transforms(name):
-    """Those of unemployment and the Nile rest on knowing what the series is."""
+    """Those of unemployment and the Nile rest on knowing what the series is. Road casualties have
+    a season, but too much noise for the rule to see it."""
     source = data.CATALOGUE[name]
     assert usual_units(data.load(name), source.unit, adjusted=False) == source.usual_units
 
