@@ -1,6 +1,7 @@
 """Predictors: other series, lined up by date with the one being explained."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,19 @@ def as_frame(x: Any, columns: Sequence[str], index: pd.PeriodIndex) -> pd.DataFr
     return frame
 
 
+def lagged(x: pd.DataFrame, lags: Mapping[str, int]) -> pd.DataFrame:
+    """A frame of `as_frame`, with x[t - lag] in row t for each column that `lags` names."""
+    frame = x.copy()
+    for name, lag in lags.items():
+        frame[name] = x[name].shift(lag)
+    captions = {name: caption(x, name) for name in x}
+    for name, lag in lags.items():
+        earlier = f"{lag} {noun(x.index)}{'s' * (lag > 1)} earlier"
+        captions[name] = replace(captions[name], title=f"{captions[name].title}, {earlier}")
+    frame.attrs = x.attrs | {"captions": captions}
+    return frame
+
+
 def caption(x: pd.DataFrame, name: str) -> About:
     """How to call a predictor of `as_frame` in words: "Federal funds rate" for FEDFUNDS."""
     return x.attrs.get("captions", {}).get(name) or About(name)
@@ -50,10 +64,13 @@ def _columns(x: Any, columns: Sequence[str]) -> dict[str, Any]:
     return {name: x[name] for name in columns}
 
 
-def future_frame(x: Any, history: pd.DataFrame, horizon: int) -> pd.DataFrame:
+def future_frame(
+    x: Any, history: pd.DataFrame, horizon: int, lags: Mapping[str, int] | None = None
+) -> pd.DataFrame:
     """The predictors over the `horizon` periods after `history`.
 
-    One that `x` leaves out is held at its last value. `x` may be dated, or hold plain lists.
+    One that `x` leaves out is held at its last value. `x` may be dated, or hold plain lists. A
+    predictor with a lag needs no path for the last `lag` periods, which come too late to matter.
     """
     index = periods_after(history.index, horizon)
     future = pd.DataFrame(history.ffill().iloc[-1].to_dict(), index=index)
@@ -66,10 +83,12 @@ def future_frame(x: Any, history: pd.DataFrame, horizon: int) -> pd.DataFrame:
             path = pd.Series(values, index[: len(values)])
         elif isinstance(path.index, pd.DatetimeIndex):
             path = path.to_period(index.freqstr)
-        future[name] = as_frame({name: path}, [name], index)[name]
-        if (missing := future[name].isna()).any():
+        values = as_frame({name: path}, [name], index)[name]
+        needed = max(horizon - (lags or {}).get(name, 0), 0)
+        if (missing := values.iloc[:needed].isna()).any():
             raise InputError(
-                f"The path of {name} has no value for {label(index[missing][0])}: give one for "
-                f"each of the {horizon} {noun(index)}s from {label(index[0])}."
+                f"The path of {name} has no value for {label(missing.idxmax())}: give one for "
+                f"each of the {needed} {noun(index)}s from {label(index[0])}."
             )
+        future[name] = values.ffill().fillna(future[name])
     return future

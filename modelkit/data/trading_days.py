@@ -42,8 +42,14 @@ def periods_after(index: pd.PeriodIndex, count: int) -> pd.PeriodIndex:
     return _on_open_days(index, pd.period_range(index[-1] + 1, periods=7 * count))[:count]
 
 
+def extended_back(index: pd.PeriodIndex, count: int) -> pd.PeriodIndex:
+    """`index` with the `count` periods before it on its calendar."""
+    earlier = _on_open_days(index, pd.period_range(end=index[0] - 1, periods=7 * count))
+    return earlier[len(earlier) - count :].append(index)
+
+
 def period_before(index: pd.PeriodIndex) -> pd.Period:
-    return _on_open_days(index, pd.period_range(end=index[0] - 1, periods=7))[-1]
+    return extended_back(index, 1)[0]
 
 
 def _on_open_days(index: pd.PeriodIndex, candidates: pd.PeriodIndex) -> pd.PeriodIndex:

@@ -4,6 +4,7 @@ from modelkit.structural.backtest import Backtest, backtest
 from modelkit.structural.model import Model
 from modelkit.structural.request import Request, fit, pymc_model
 from modelkit.structural.result import Decomposition, Fit, MaximumLikelihood
+from modelkit.structural.scenario import predictor_requests
 
 __all__ = [
     "Backtest",
@@ -14,5 +15,6 @@ __all__ = [
     "Request",
     "backtest",
     "fit",
+    "predictor_requests",
     "pymc_model",
 ]

@@ -15,7 +15,7 @@ from modelkit.structural.arima import Arima
 from modelkit.structural.component import Component
 from modelkit.structural.harmonics import SEASONS, Harmonics, harmonics_for
 from modelkit.structural.periodic import Cycle, Season
-from modelkit.structural.regression import Regression
+from modelkit.structural.regression import Regression, checked_lags
 from modelkit.structural.trend import TRENDS, Trend
 
 FLEXIBLE = ("level", "slope", "season", "cycle", "arima", "coefficient")
@@ -38,6 +38,7 @@ class Model(Spec):
     predictors    columns of x with constant coefficients
     dynamic       columns whose coefficients are random walks
     reverting     columns whose coefficients wander and revert to a mean
+    lags          {column: dates} for any of those that act with a delay: y[t] depends on x[t - lag]
     events        {name: dates}. Each name has one effect on all its dates, past or future, as for
                   a holiday. "2020-04..2020-06" is a run of dates, and "2020-04.." a lasting step.
     noise         False leaves no observation error
@@ -64,6 +65,7 @@ class Model(Spec):
     log: bool = False
     harmonics: int | tuple[int | None, ...] | None = None
     robust: bool = True
+    lags: Any = ()
 
     def __post_init__(self) -> None:
         choice("trend", self.trend, TRENDS)
@@ -104,6 +106,7 @@ class Model(Spec):
             log=bool(self.log),
             robust=bool(self.robust),
         )
+        self._set(lags=checked_lags(self.lags, self.needs))
         used = [*RESERVED, *self.needs, *dict(self.events)]
         if clash := [name for name in used if used.count(name) > 1]:
             raise InputError(f"The name {clash[0]} is used twice in the model: rename or drop one.")

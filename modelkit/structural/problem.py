@@ -10,9 +10,11 @@ import pandas as pd
 
 from modelkit import statespace
 from modelkit.arrays import Array, Maths, Term
-from modelkit.data.frames import as_frame
+from modelkit.data import Fingerprint, fingerprint
+from modelkit.data.frames import as_frame, lagged
 from modelkit.data.periods import label
 from modelkit.data.series import require_variation, to_fit
+from modelkit.data.trading_days import extended_back
 from modelkit.errors import InputError
 from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.target import Values
@@ -32,20 +34,23 @@ class Problem(statespace.Problem):
     model: Model
     y: pd.Series
     diffuse: bool = False
+    unlagged: pd.DataFrame | None = None  # if there are lags: see `predictors`
 
     @classmethod
     def of(cls, y: Any, model: Model, x: Any = None, diffuse: bool = False) -> "Problem":
         if not isinstance(model, Model):
             raise InputError('The model must be a structural.Model, such as Model(trend="linear").')
-        y = to_fit(y)
-        y = to_fit(y.where(as_frame(x, model.needs, y.index).notna().all(axis=1)))
+        y, lags = to_fit(y), dict(model.lags)
+        given = as_frame(x, model.needs, extended_back(y.index, max(lags.values(), default=0)))
+        x = lagged(given, lags)
+        y = to_fit(y.where(x.loc[y.index].notna().all(axis=1)))
         require_variation(y)
         if model.log and (bad := y <= 0).any():
             raise InputError(
                 f"A model in logs needs values above zero, and the one for {label(bad.idxmax())} "
                 "isn't: fit the series as it is."
             )
-        problem = cls(model, y, as_frame(x, model.needs, y.index), diffuse)
+        problem = cls(model, y, x.loc[y.index], diffuse, given if lags else None)
         if len(flat := problem.x.columns[problem.x.nunique() < 2]):
             raise InputError(f"The predictor {flat[0]} is constant over these dates: leave it out.")
         events = model.event_columns(y.index)[y.notna()]
@@ -58,6 +63,16 @@ class Problem(statespace.Problem):
         if len(y) * len(problem.states) ** 2 > MAX_MOMENTS:
             raise InputError("That many dates and states is too large: use a lower frequency.")
         return problem
+
+    @property
+    def predictors(self) -> pd.DataFrame:
+        """The predictors on their own dates, from as far back as lags reach. `x` has them as they
+        enter the equations, after any lag."""
+        return self.x if self.unlagged is None else self.unlagged
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint(self.y, self.predictors)
 
     @property
     def in_logs(self) -> bool:

@@ -1,16 +1,20 @@
 """Regression on a predictor or an event dummy, with a constant or time-varying coefficient."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from modelkit.arrays import Array, Maths, Term
+from modelkit.errors import InputError, whole
 from modelkit.filters.system import Block
 from modelkit.inference.distributions import Beta, HalfNormal, InverseGammaSd, Prior
 from modelkit.inference.target import Priors, Values
 from modelkit.statespace.equations import Data
 from modelkit.structural.component import Component, Scales
+
+MAX_LAG = 120
 
 
 @dataclass(frozen=True)
@@ -101,3 +105,16 @@ class Regression(Component):
 
     def reported_states(self) -> dict[str, str]:
         return {self.state: self.name}
+
+
+def checked_lags(lags: Any, predictors: Sequence[str]) -> tuple[tuple[str, int], ...]:
+    """`Model.lags` as (name, lag) pairs in the predictors' order, with no lags of zero."""
+    try:
+        given = dict(lags)
+    except (TypeError, ValueError):
+        raise InputError('lags must be a dict, such as {"FEDFUNDS": 6}.') from None
+    for name, lag in given.items():
+        if name not in predictors:
+            raise InputError(f"lags names {name}, which isn't among the model's predictors.")
+        whole(f"The lag of {name}", lag, 0, MAX_LAG)
+    return tuple((name, int(given[name])) for name in predictors if given.get(name))

@@ -1,15 +1,20 @@
 """A fitted structural model."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from modelkit import statespace
-from modelkit.arrays import KINDS, Z90, Array
+from modelkit.arrays import DEFAULT_PROB, KINDS, Z90, Array
 from modelkit.errors import choice
+from modelkit.inference.fitted import Forecast
 from modelkit.statespace.result import Results, band_of
 from modelkit.structural import logs
 from modelkit.structural.model import Model
 from modelkit.structural.problem import Problem
+from modelkit.structural.scenario import Scenario
 
 
 class Decomposition(Results):
@@ -58,6 +63,18 @@ class Decomposition(Results):
         tables = {"levels": parts, "changes": parts.diff()}
         covariances = {name: table.cov().sum() for name, table in tables.items()}
         return pd.DataFrame({name: column / column.sum() for name, column in covariances.items()})
+
+    def outlook(self, horizon: int, x: Any = None) -> Forecast:
+        """Simulated futures. `x` gives a predictor a path, or has it "held" or "forecast"."""
+        scenario = Scenario.of(self.problem, horizon, x)
+        return scenario.outlook(partial(super().outlook, horizon), self.seed)
+
+    def predictor_paths(
+        self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB
+    ) -> dict[str, pd.DataFrame]:
+        """What `forecast` assumes of each predictor, before any lag: `mean`, `lower`, `upper`."""
+        scenario = Scenario.of(self.problem, horizon, x)
+        return {name: scenario.table(name, prob) for name in self.model.needs}
 
     def sample_states(self, count: int = 20, seed: int = 1) -> Array:
         shown = super().sample_states(count, seed)[..., : len(self.state_names)]
