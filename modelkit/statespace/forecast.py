@@ -31,21 +31,30 @@ def simulate_forecast(
     def at_date(t: int, matrices: Array) -> Array:
         return matrices[:, t] if matrices.ndim == 4 else matrices
 
-    def noise(rows: int) -> Array:
-        """Column 0 is zero, which gives the mean path. The rest are antithetic pairs."""
+    def noise(rows: int, sd: Array | float = 1) -> Array:
+        """Column 0 is zero, which gives the mean path. The rest are antithetic pairs, and `sd` may
+        have a value for each pair."""
         half = rng.standard_normal((draws, rows, each))
+        half *= np.reshape(sd, (draws, 1, each)) if np.ndim(sd) else sd
         return np.concatenate([np.zeros((draws, rows, 1)), half, -half], axis=-1)
 
     intercept, means = arrays["intercept"][..., None], arrays["mean"][..., None]
-    sds = np.sqrt(arrays["obs_variance"])[..., None]
-    states = last[..., :1] + last[..., 1:] @ noise(last.shape[1])
+    sds, series = np.sqrt(arrays["obs_variance"])[..., None], arrays["design"].shape[-2]
+    # A stream of their own, so that a longer horizon leaves the first dates as they were.
+    sizes = problem.shock_sizes_ahead(len(x), draws * each, np.random.default_rng([seed, 1]))
+    factor = sizes.factor if sizes else np.ones(len(x))
+    assumed = problem.shock_sizes.factor[-1] if problem.shock_sizes else 1
+    states = last[..., :1] + last[..., 1:] @ noise(last.shape[1], factor[0] / assumed)
     steps = []
     for t in range(1, len(x)):
-        states = (
-            intercept + arrays["transition"] @ states + at_date(t - 1, root) @ noise(root.shape[-1])
-        )
-        signal = at_date(t, means) + at_date(t, arrays["design"]) @ states
-        steps.append(signal + at_date(t, sds) * noise(signal.shape[1]))
+        shocks = at_date(t - 1, root) @ noise(root.shape[-1], factor[t])
+        states = intercept + arrays["transition"] @ states + shocks
+        errors = at_date(t, sds) * noise(series, factor[t])
+        if sizes:
+            errors = errors + noise(series, np.sqrt(sizes.noise[t]))
+            for name, extra in sizes.states.items():
+                states[:, problem.states.index(name)] += noise(1, np.sqrt(extra[t - 1]))[:, 0]
+        steps.append(at_date(t, means) + at_date(t, arrays["design"]) @ states + errors)
     values = np.moveaxis(np.array(steps), 1, 2)
     mean, paths = values[..., 0].mean(axis=-1), values[..., 1:].reshape(*values.shape[:2], -1)
     return problem.in_units(mean), problem.in_units(paths)

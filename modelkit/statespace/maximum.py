@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from modelkit.arrays import NUMPY, Array
 from modelkit.errors import InputError
 from modelkit.filters import kalman
+from modelkit.filters.system import System
 from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.progress import Progress
 from modelkit.statespace.problem import Problem, draws_of
@@ -45,11 +46,35 @@ class Likelihood:
         (here,) = draws_of(arrays, self.directions, 1)
         free = None if "design" in slopes else equations.matrices["transition"].free
         try:
-            value, by = kalman.gradient(here.system, problem.observations - here.mean, free)
+            value, by = kalman.gradient(
+                problem.sized(here.system), problem.observations - here.mean, free
+            )
         except InputError:
             return np.inf, np.zeros_like(shift)
+        by |= problem.shock_sizes.pulled_back(by) if problem.shock_sizes else {}
         by["mean"] = -(by["y"] if here.mean.ndim == 2 else by["y"].sum(axis=0))
         return -value, -np.sum([slope @ by[name].ravel() for name, slope in slopes.items()], axis=0)
+
+    def finite_loss(self, shift: Array) -> tuple[float, Array]:
+        value, slope = self.loss(shift)
+        return (value, slope) if np.isfinite(value + slope.sum()) else (1e15, np.zeros_like(shift))
+
+    def near_maximum(self, start: Array) -> Array:
+        """A quick estimate. A standard normal prior on the shift keeps it off the edges."""
+
+        def penalised(shift: Array) -> tuple[float, Array]:
+            value, slope = self.finite_loss(shift)
+            return (value + shift @ shift / 2) / size, (slope + shift) / size
+
+        size = np.sqrt(len(self.problem.y))
+        options = {"gtol": 0.1 / size, "maxfun": 100}
+        return minimize(penalised, start, jac=True, method="L-BFGS-B", options=options).x
+
+    def usual(self, shift: Array) -> System:
+        """The system before any `shock_sizes` are applied."""
+        q = self.problem.target.parameters(self.point(shift)[None])
+        arrays = self.problem.equations(q, self.problem.data, NUMPY).arrays()
+        return draws_of(arrays, self.directions, 1)[0].system
 
     def standard_errors(self, shift: Array) -> Array:
         """Of the parameters, from the observed information at the maximum and the delta method."""
@@ -76,15 +101,13 @@ def maximise(problem: Problem, seed: int, progress: Progress) -> dict[str, Array
             "is a combination of the others: leave one out."
         )
 
-    def finite_loss(shift: Array) -> tuple[float, Array]:
-        value, slope = likelihood.loss(shift)
-        return (value, slope) if np.isfinite(value + slope.sum()) else (1e15, np.zeros_like(shift))
-
     bounds = [(-12, None if isinstance(p, HalfNormal) else 12) for p in target.flat_priors]
     runs = []
     for i, start in enumerate(starts):
         progress(i / STARTS, "Maximising the likelihood")
-        runs.append(minimize(finite_loss, start, jac=True, method="L-BFGS-B", bounds=bounds))
+        runs.append(
+            minimize(likelihood.finite_loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
+        )
     best = min(runs, key=lambda run: run.fun)
     return {
         "used": likelihood.point(best.x)[None],

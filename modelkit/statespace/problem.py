@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from modelkit.data import Fingerprint, fingerprint
 from modelkit.filters.system import System
 from modelkit.inference.target import Priors, Target, Values, flatten, unflatten
 from modelkit.statespace.equations import Data, Equations
+from modelkit.statespace.shocks import ShockSizes
 
 MAX_MOMENTS = 20_000_000  # dates x states^2
 
@@ -74,6 +75,20 @@ class Problem(ABC):
     def in_logs(self) -> bool:
         return False
 
+    @property
+    def shock_sizes(self) -> ShockSizes | None:
+        """How the shocks' sizes at each date differ from those in `equations`, if they do."""
+        return None
+
+    def shock_sizes_ahead(
+        self, dates: int, paths: int, rng: np.random.Generator
+    ) -> ShockSizes | None:
+        """Draws of the same, (dates, paths), from the last date of the data on."""
+        return None
+
+    def sized(self, usual: System) -> System:
+        return self.shock_sizes.applied(usual, self.states) if self.shock_sizes else usual
+
     @cached_property
     def modelled(self) -> Any:
         """y, or log y for a model in logs."""
@@ -117,13 +132,14 @@ class Problem(ABC):
     def states(self) -> list[str]:
         return self.layout.states.states
 
-    def in_batches(self, q: Values) -> Iterator[tuple[Equations, list[Draw]]]:
+    def in_batches(self, q: Values) -> Iterator[tuple[Equations, Iterator[Draw]]]:
         """The model at each draw in `q`, a few at a time so that memory stays bounded."""
         table, size = np.array(flatten(q)), len(self.y) * len(self.states) ** 2
         most = max(MAX_MOMENTS // 5 // size, 1)
         for some in np.split(table, range(most, table.shape[1], most), axis=1):
             equations = self.equations(unflatten(some, q), self.data, NUMPY)
-            yield equations, draws_of(equations.arrays(), equations.directions, some.shape[1])
+            draws = draws_of(equations.arrays(), equations.directions, some.shape[1])
+            yield equations, (replace(draw, system=self.sized(draw.system)) for draw in draws)
 
     def at(self, q: Values) -> Iterator[Draw]:
         return (draw for _, draws in self.in_batches(q) for draw in draws)
@@ -131,6 +147,7 @@ class Problem(ABC):
     @cached_property
     def target(self) -> Target:
         series = self.columns(self.x) | {"y": self.observations}
+        series |= self.shock_sizes.columns() if self.shock_sizes else {}
         options: dict[str, Any] = {"structure": None, **self.options}
         return Target(
             priors=self.priors,
@@ -152,6 +169,8 @@ class Problem(ABC):
         from modelkit.filters.kalman_op import KalmanLikelihood
 
         equations = self.equations(q, data, pt)
+        if self.shock_sizes:
+            equations = self.shock_sizes.in_graph(equations, data)
         tensors = {name: matrix.tensor() for name, matrix in equations.matrices.items()}
         design = tensors["design"]
         by_design = not set(flatten(q)).isdisjoint(ancestors([design]))

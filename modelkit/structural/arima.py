@@ -63,6 +63,9 @@ class Arima(Component):
             stationary=dict.fromkeys(states, 1),
         )
 
+    def movers(self) -> dict[str, str]:
+        return {"step": self._sums[0]} if self.d else {}
+
     def unknown_starts(self) -> list[dict[str, float]]:
         return [{state: 1} for state in self._sums[1:]]
 

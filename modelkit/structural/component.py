@@ -108,6 +108,10 @@ class Component(ABC):
         """{state: its column in `Fit.states`}. States that share a column are added up."""
         return {}
 
+    def movers(self) -> dict[str, str]:
+        """The state whose shock makes a "step" in the series, and a "turn", if it has them."""
+        return {}
+
     def patterns(self, dates: int) -> Array:
         """(dates, k): for a season, regressors that span its fixed shapes."""
         return np.empty((dates, 0))

@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from modelkit import statespace
@@ -20,9 +21,11 @@ from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.target import Values
 from modelkit.statespace.equations import Combination, Data, Equations
 from modelkit.statespace.problem import MAX_MOMENTS, maths_for
+from modelkit.statespace.shocks import ShockSizes
 from modelkit.structural.component import Component, Scales, sd_prior
 from modelkit.structural.model import Model
 from modelkit.structural.trend import PolarTrend
+from modelkit.structural.unusual import SHOCKS, Findings
 from modelkit.structural.version import FAMILY
 
 
@@ -35,6 +38,7 @@ class Problem(statespace.Problem):
     y: pd.Series
     diffuse: bool = False
     unlagged: pd.DataFrame | None = None  # if there are lags: see `predictors`
+    findings: Findings | None = None  # of the search that comes before a robust fit
 
     @classmethod
     def of(cls, y: Any, model: Model, x: Any = None, diffuse: bool = False) -> "Problem":
@@ -79,8 +83,28 @@ class Problem(statespace.Problem):
         return self.model.log
 
     @cached_property
+    def cleaned(self) -> pd.Series:
+        """`modelled` without its blips and steps, which would distort the priors' scales."""
+        return self.modelled - self.findings.jumps if self.findings else self.modelled
+
+    @cached_property
+    def movers(self) -> dict[int, str]:
+        """By kind of unusual date, the state that it shocks."""
+        named = {k: v for part in self.components[::-1] for k, v in part.movers().items()}
+        return {SHOCKS.index(kind): state for kind, state in named.items()}
+
+    @cached_property
+    def shock_sizes(self) -> ShockSizes | None:
+        return self.findings.shock_sizes(self.movers) if self.findings else None
+
+    def shock_sizes_ahead(
+        self, dates: int, paths: int, rng: np.random.Generator
+    ) -> ShockSizes | None:
+        return self.findings.ahead(self.movers, dates, paths, rng) if self.findings else None
+
+    @cached_property
     def components(self) -> tuple[Component, ...]:
-        trend, *others = self.model.components(self.y, self.x)
+        trend, *others = self.model.components(self.in_units(self.cleaned), self.x)
         # Polar coordinates don't help under bsts's priors or ML, where an sd is often near zero.
         if self.model.trend == "semilocal" and self.model.priors == "default" and not self.diffuse:
             trend = PolarTrend("semilocal")
@@ -89,7 +113,7 @@ class Problem(statespace.Problem):
     @cached_property
     def scales(self) -> Scales:
         x = self.x.join(self.model.event_columns(self.y.index))
-        return Scales.of(self.modelled, x, self.components, self.model.priors == "bsts")
+        return Scales.of(self.cleaned, x, self.components, self.model.priors == "bsts")
 
     @cached_property
     def constants(self) -> dict[str, float]:
@@ -144,8 +168,9 @@ class Problem(statespace.Problem):
     def options(self) -> Mapping[str, Any]:
         model, parts = self.model, self.components
         stated = {k: v for c in parts for k, v in c.stated(self.scales, model.factors).items()}
+        shape = parts, model.noise, model.priors, self.diffuse, bool(self.findings)
         return {
-            "structure": FAMILY.structure(model, (parts, model.noise, model.priors, self.diffuse)),
+            "structure": FAMILY.structure(model, shape),
             "dimensions": {
                 name: (f"{name}_lag", [f"lag {i + 1}" for i in range(len(priors))])
                 for name, priors in self.priors.items()

@@ -3,12 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from modelkit import statespace
 from modelkit.inference.cache import Entry
 from modelkit.inference.progress import Progress, silent
 from modelkit.structural.model import Model
 from modelkit.structural.problem import Problem
 from modelkit.structural.result import Fit, MaximumLikelihood
+from modelkit.structural.unusual import Findings
 from modelkit.structural.version import FAMILY
 
 DEFAULT_DRAWS = 450
@@ -32,8 +35,31 @@ class Request(statespace.Request[Problem]):
             model = replace(model, flexibility=())  # it scales priors, which play no part
         return cls(Problem.of(y, model, x, diffuse=method == "ml"), seed, draws, method)
 
+    def searched(self, progress: Progress = silent) -> "Request":
+        """With any unusual dates and drifting volatility that the data call for."""
+        from modelkit.structural.search import search
+
+        model = self.problem.model
+        if model.robust and model.priors != "bsts" and (found := search(self.problem, progress)):
+            return self.about(replace(self.problem, findings=found))
+        return self
+
+    def pymc_model(self) -> Any:
+        return statespace.Request.pymc_model(self.searched())
+
+    def compute(self, progress: Progress) -> Entry:
+        request = self.searched(progress)
+        entry = dict(statespace.Request.compute(request, progress))
+        if findings := request.problem.findings:
+            entry |= findings.to_arrays()
+            if "log_evidence" in entry:
+                entry["log_evidence"] = np.asarray(entry["log_evidence"] + findings.occam)
+        return entry
+
     def result(self, entry: Entry) -> Fit | MaximumLikelihood:
-        return (Fit if self.method == "nuts" else MaximumLikelihood)(self.problem, self.seed, entry)
+        findings = Findings.from_arrays(entry)
+        problem = replace(self.problem, findings=findings) if findings else self.problem
+        return (Fit if self.method == "nuts" else MaximumLikelihood)(problem, self.seed, entry)
 
 
 def fit(

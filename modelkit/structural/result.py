@@ -10,11 +10,13 @@ from modelkit import statespace
 from modelkit.arrays import DEFAULT_PROB, KINDS, Z90, Array
 from modelkit.errors import choice
 from modelkit.inference.fitted import Forecast
+from modelkit.statespace.forecast import BAND
 from modelkit.statespace.result import Results, band_of
 from modelkit.structural import logs
 from modelkit.structural.model import Model
 from modelkit.structural.problem import Problem
 from modelkit.structural.scenario import Scenario
+from modelkit.structural.unusual import SHOCKS
 
 
 class Decomposition(Results):
@@ -64,6 +66,27 @@ class Decomposition(Results):
         covariances = {name: table.cov().sum() for name, table in tables.items()}
         return pd.DataFrame({name: column / column.sum() for name, column in covariances.items()})
 
+    def unusual(self) -> pd.DataFrame:
+        """A row for each date that has a shock of its own: its `kind`, and its `size` in the units
+        of y. A "blip" lasts one date, a "step" stays, and a "turn" changes the slope by `size` a
+        date. An unusual last value is a "blip or step", and forecasts allow for both."""
+        kinds, sizes, dates = [], np.zeros(0), np.zeros(0, int)
+        if findings := self.problem.findings:
+            dates = findings.dates
+            sizes = findings.sizes[dates].sum(axis=1)
+            kinds = [" or ".join(np.compress(row, SHOCKS)) for row in findings.variances[dates] > 0]
+        if self.model.log:  # the value, less what it would have been without the shock
+            sizes = -self.y.to_numpy()[dates] * np.expm1(-sizes)
+        return pd.DataFrame({"kind": pd.array(kinds, str), "size": sizes}, self.y.index[dates])
+
+    def volatility(self) -> pd.DataFrame | None:
+        """By date, `mean`, `lower` and `upper` (90%) of the factor on the shocks' usual size, which
+        is the size in `summary`. None if the data show no change in it."""
+        if not (drift := self.problem.findings and self.problem.findings.volatility):
+            return None
+        ends = drift.log_factor[:, None] + np.outer(drift.log_sd, [0, -Z90, Z90])
+        return pd.DataFrame(np.exp(ends), self.y.index, BAND)
+
     def outlook(self, horizon: int, x: Any = None) -> Forecast:
         """Simulated futures. `x` gives a predictor a path, or has it "held" or "forecast"."""
         scenario = Scenario.of(self.problem, horizon, x)
@@ -87,6 +110,12 @@ class Fit(Decomposition, statespace.Fit):
 
 class MaximumLikelihood(Decomposition, statespace.MaximumLikelihood):
     """From an exact diffuse start. Its bands and forecasts take the parameters as known."""
+
+    @property
+    def aic(self) -> float:
+        """Counting any unusual dates, and the volatility's effective number of parameters, too."""
+        findings = self.problem.findings
+        return super().aic + 2 * (findings.parameters if findings else 0)
 
     def summary(self) -> pd.DataFrame:
         """`estimate` and `std_error` of each parameter, constant coefficient and event.

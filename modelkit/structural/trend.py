@@ -88,6 +88,12 @@ class Trend(Component):
     def loadings(self, data: Data) -> dict[str, dict[str, Term]]:
         return {"trend": {"level": 1}}
 
+    def movers(self) -> dict[str, str]:
+        """A trend that is asked not to move gets none."""
+        if self.kind in ("constant", "fixed"):
+            return {}
+        return {"step": "level"} | ({"turn": "slope"} if self.sloped else {})
+
     def unknown_starts(self) -> list[dict[str, float]]:
         return [{state: 1} for state in self.reported_states()]
 

@@ -1,0 +1,142 @@
+"""The search for unusual dates and drifting volatility, which comes before a robust fit.
+
+Each round fits the parameters, estimates the volatility from the one-step errors, and picks the
+unusual dates afresh. It ends when they repeat, which for a calm series is at once.
+
+For a shock at any date the smoother gives a score r and its variance N, so its estimate r / N and
+the t-statistic r / sqrt(N) (de Jong and Penzer 1998). Dates are added and dropped by that
+statistic, as in X-13ARIMA-SEATS, and each gets the extra variance that maximises the likelihood.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage, special
+
+from modelkit.arrays import Array
+from modelkit.data.periods import periods_per_year
+from modelkit.errors import InputError
+from modelkit.filters import kalman
+from modelkit.filters.system import System
+from modelkit.inference.progress import Progress, silent
+from modelkit.statespace.maximum import Likelihood
+from modelkit.structural.problem import Problem
+from modelkit.structural.unusual import BLIP, SHOCKS, STEP, TURN, Findings
+from modelkit.structural.volatility import fit_volatility
+
+FALSE_ALARMS = 0.02  # the chance that a Gaussian series shows any unusual date
+MOST_UNUSUAL = 1 / 8  # as a share of the observations
+MAX_ROUNDS = 6
+MAX_PASSES = 60
+# Where two kinds explain a date about as well, prefer the one that claims less about the future.
+HANDICAPS = np.array([0, 1e-3, 2])  # in squared t-statistics
+
+
+def search(given: Problem, progress: Progress = silent) -> Findings | None:
+    """None if the textbook model will do. Both methods and any `flexibility` share one answer."""
+    changes = given.modelled.dropna().diff()
+    if (changes - changes.median()).abs().median() < 1e-9 * changes.abs().max():
+        return None  # most changes are the same, so the usual shock would have no size at all
+    plain = replace(given, model=replace(given.model, flexibility=()), diffuse=False, findings=None)
+    problem, shift, tried = plain, np.zeros(len(plain.target.spread)), [_outline(None)]
+    for _ in range(MAX_ROUNDS):
+        progress(0, "Looking for unusual dates")
+        likelihood = Likelihood(problem)
+        shift = likelihood.near_maximum(shift)
+        try:
+            findings = _examine(problem, likelihood.usual(shift))
+        except InputError:  # the filter lost its precision, so keep what is known
+            break
+        problem = replace(plain, findings=findings)
+        if (outline := _outline(findings)) in tried:
+            break
+        tried.append(outline)
+    return problem.findings
+
+
+def _outline(findings: Findings | None) -> tuple[list[int], bool]:
+    if findings is None:
+        return [], False
+    return np.flatnonzero(findings.variances).tolist(), bool(findings.volatility)
+
+
+def _examine(problem: Problem, usual: System) -> Findings | None:
+    """One round, given the last round's findings and the parameters that suit them."""
+    y, seen = problem.observations, np.isfinite(problem.observations[:, 0])
+    none = np.zeros((len(y), len(SHOCKS)))
+    before = problem.findings or Findings(none, none)
+    run = kalman.FilterRun(problem.sized(usual), y, keep=0)
+    errors = before.factor * (run.errors / np.sqrt(run.variances))[:, 0]
+    starts = sum(len(part.unknown_starts()) for part in problem.components)
+    errors[~seen | (seen.cumsum() <= starts) | before.variances.any(axis=1)] = np.nan
+    scale, volatility = fit_volatility(errors, periods_per_year(problem.y.index))
+
+    rescaled = replace(
+        usual, obs_variance=scale**2 * usual.obs_variance, state_cov=scale**2 * usual.state_cov
+    )
+    degrees = max(seen.sum() - starts - len(problem.target.spread), 3)
+    findings = _pick(problem, rescaled, Findings(none, none, volatility), degrees)
+    return findings if volatility or len(findings.dates) else None
+
+
+def _pick(problem: Problem, usual: System, findings: Findings, degrees: int) -> Findings:
+    """Add and drop unusual dates until every one is significant and no other is."""
+    possible = _possible(problem)
+    bar = special.stdtrit(degrees, FALSE_ALARMS / 2 / max(possible.sum(), 1)) ** 2
+    most, dropped = MOST_UNUSUAL * problem.y.count(), np.zeros(possible.shape)
+    for _ in range(MAX_PASSES):
+        sizes, squares = _statistics(problem, usual, findings)
+        chosen = findings.variances > 0
+        free = possible & ~chosen.any(axis=1, keepdims=True) & (dropped < 2)  # or it might cycle
+        strength = np.where(free & (squares > bar), squares - HANDICAPS, 0)
+        if (weak := chosen & (squares <= bar)).any():
+            change = _peaks(weak / (1 + squares))
+            dropped += change
+        else:
+            change = _peaks(strength) & (len(findings.dates) + 1 <= most)
+        chosen ^= change
+        variances = np.where(chosen, sizes**2 * (1 - 1 / squares.clip(2)), 0)
+        findings = replace(findings, sizes=np.where(chosen, sizes, 0), variances=variances)
+        if not change.any():
+            break
+    if STEP in problem.movers:  # only the next value can tell a blip from a step
+        last = np.flatnonzero(problem.y.notna())[-1]
+        if problem.model.noise:
+            findings.variances[last, [BLIP, STEP]] = findings.variances[last].sum() / 2
+    return findings
+
+
+def _possible(problem: Problem) -> Array:
+    """(T, 3): the shocks that the model has, at the dates where the data can tell them apart."""
+    seen = problem.y.notna().to_numpy()
+    earlier, later = seen.cumsum() - 1, seen.sum() - seen.cumsum()
+    possible = {
+        BLIP: seen & problem.model.noise,
+        STEP: seen & (STEP in problem.movers) & (earlier >= 1),
+        TURN: seen & (TURN in problem.movers) & (earlier >= 3) & (later >= 2),
+    }
+    return np.column_stack(list(possible.values()))
+
+
+def _statistics(problem: Problem, usual: System, findings: Findings) -> tuple[Array, Array]:
+    """(T, 3) each: every shock's estimate and squared t-statistic, given all the other findings."""
+    system = findings.shock_sizes(problem.movers).applied(usual, problem.states)
+    run = kalman.FilterRun(system, problem.observations, keep=0)
+    scores, information = np.zeros((2, *findings.sizes.shape))
+    slope, precision = run.curvature()
+    scores[:, BLIP], information[:, BLIP] = -slope[:, 0], precision[:, 0, 0]
+    r, N = run.backward(keep=True)
+    for kind, state in problem.movers.items():  # r[t] is for the shock that leads to date t
+        i, struck = problem.states.index(state), slice(1, len(r) + 1 - kind)
+        scores[kind:, kind], information[kind:, kind] = r[struck, i], N[struck, i, i]
+    # Taking a shock's own extra variance out again divides both r and N by this.
+    own = (1 - findings.variances * information).clip(1e-12)
+    sizes = scores / np.where(information > 0, information, np.inf)
+    return sizes, sizes * scores / own
+
+
+def _peaks(strength: Array) -> Array:
+    """The strongest entry, and any others that are nearly as strong and too far off to be the same
+    event. Taking those together saves passes over a long series."""
+    nearby = ndimage.maximum_filter1d(strength.max(axis=1), 49)[:, None]
+    return (strength == nearby) & (strength > strength.max() / 2)

@@ -1,0 +1,109 @@
+"""Dates with a shock of their own, and what a fit found out about the sizes of its shocks.
+
+    blip   extra variance in that date's noise: the series returns at once
+    step   in the level's shock: the series stays where it went
+    turn   in the slope's shock: the series heads in a new direction
+
+An unusual date is the first at which the shock shows in y.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from modelkit.arrays import Array
+from modelkit.inference.cache import Entry
+from modelkit.statespace.shocks import ShockSizes
+from modelkit.structural.volatility import Volatility
+
+# In this order, a kind's place is also the number of dates that its shock takes to show in y.
+SHOCKS = ("blip", "step", "turn")
+BLIP, STEP, TURN = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """sizes       (T, 3): the estimated shock of each kind, in the units modelled. 0 at most dates.
+    variances   (T, 3): the extra variance that allows for it
+    """
+
+    sizes: Array
+    variances: Array
+    volatility: Volatility | None = None
+
+    @property
+    def dates(self) -> Array:
+        """The positions of the unusual dates."""
+        return np.flatnonzero(self.variances.any(axis=1))
+
+    @property
+    def factor(self) -> Array:
+        return np.exp(self.volatility.log_factor) if self.volatility else np.ones(len(self.sizes))
+
+    @property
+    def jumps(self) -> Array:
+        """(T,): what the blips and steps add to the series."""
+        return self.sizes[:, BLIP] + self.sizes[:, STEP].cumsum()
+
+    @property
+    def parameters(self) -> float:
+        """How many were estimated, in effect."""
+        return len(self.dates) + (self.volatility.parameters if self.volatility else 0)
+
+    @property
+    def occam(self) -> float:
+        """About the log prior chance of these findings: a marginal likelihood that takes them as
+        known must pay for that. Each unusual date is one choice among all dates and kinds."""
+        chosen = -len(self.dates) * float(np.log(self.variances.size))
+        return chosen + (self.volatility.occam if self.volatility else 0)
+
+    def shock_sizes(self, movers: Mapping[int, str]) -> ShockSizes:
+        """`movers` names the state that a step moves, and a turn, in a model that has them."""
+        return _placed(self.factor, self.variances, movers)
+
+    def ahead(
+        self, movers: Mapping[int, str], dates: int, paths: int, rng: np.random.Generator
+    ) -> ShockSizes:
+        """Simulated sizes from the last date of the data on.
+
+        Unusual dates come in runs. A run starts as often as runs did in the data, with the
+        variances of one of the past dates, and goes on as often as they went on (counting half a
+        case in two more, for when there are few)."""
+        drift = self.volatility
+        factor = drift.ahead(dates, paths, rng.spawn(1)[0]) if drift else np.ones((dates, paths))
+        variances = np.zeros((dates, len(SHOCKS), paths))
+        if len(past := self.dates):
+            followers = np.count_nonzero(np.diff(past) == 1)
+            starts = (len(past) - followers) / len(self.variances)
+            goes_on = (followers + 0.5) / (len(past) + 2)
+            now = np.tile(self.variances[-1, :, None], paths)
+            for t in range(1, dates):
+                luck, new = rng.random(paths), self.variances[rng.choice(past, paths)].T
+                now = np.where(now.any(axis=0), now * (luck < goes_on), new * (luck < starts))
+                variances[t] = now
+        return _placed(factor, variances, movers)
+
+    def to_arrays(self) -> dict[str, Array]:
+        drift = vars(self.volatility) if self.volatility else {}
+        own = {"unusual_sizes": self.sizes, "unusual_variances": self.variances}
+        return own | {f"volatility_{name}": np.asarray(value) for name, value in drift.items()}
+
+    @classmethod
+    def from_arrays(cls, entry: Entry) -> "Findings | None":
+        if "unusual_sizes" not in entry:
+            return None
+        stored = (entry.get(f"volatility_{field.name}") for field in fields(Volatility))
+        drift: list[Any] = [value[()] for value in stored if value is not None]
+        volatility = Volatility(*drift) if drift else None
+        return cls(entry["unusual_sizes"], entry["unusual_variances"], volatility)
+
+
+def _placed(factor: Array, variances: Array, movers: Mapping[int, str]) -> ShockSizes:
+    """Each extra variance at the date when its shock strikes."""
+    states = {
+        state: np.concatenate([variances[kind:, kind], 0 * variances[:kind, kind]])
+        for kind, state in movers.items()
+    }
+    return ShockSizes(factor, variances[:, BLIP], states)
