@@ -6,21 +6,26 @@ from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from modelkit import statespace
 from modelkit.arrays import Array, Maths, Term
-from modelkit.data.frames import as_frame
+from modelkit.data import Fingerprint, fingerprint
+from modelkit.data.frames import as_frame, lagged
 from modelkit.data.periods import label
 from modelkit.data.series import require_variation, to_fit
+from modelkit.data.trading_days import extended_back
 from modelkit.errors import InputError
 from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.target import Values
 from modelkit.statespace.equations import Combination, Data, Equations
 from modelkit.statespace.problem import MAX_MOMENTS, maths_for
+from modelkit.statespace.shocks import ShockSizes
 from modelkit.structural.component import Component, Scales, sd_prior
 from modelkit.structural.model import Model
 from modelkit.structural.trend import PolarTrend
+from modelkit.structural.unusual import SHOCKS, Findings
 from modelkit.structural.version import FAMILY
 
 
@@ -32,20 +37,24 @@ class Problem(statespace.Problem):
     model: Model
     y: pd.Series
     diffuse: bool = False
+    unlagged: pd.DataFrame | None = None  # if there are lags: see `predictors`
+    findings: Findings | None = None  # of the search that comes before a robust fit
 
     @classmethod
     def of(cls, y: Any, model: Model, x: Any = None, diffuse: bool = False) -> "Problem":
         if not isinstance(model, Model):
             raise InputError('The model must be a structural.Model, such as Model(trend="linear").')
-        y = to_fit(y)
-        y = to_fit(y.where(as_frame(x, model.needs, y.index).notna().all(axis=1)))
+        y, lags = to_fit(y), dict(model.lags)
+        given = as_frame(x, model.needs, extended_back(y.index, max(lags.values(), default=0)))
+        x = lagged(given, lags)
+        y = to_fit(y.where(x.loc[y.index].notna().all(axis=1)))
         require_variation(y)
         if model.log and (bad := y <= 0).any():
             raise InputError(
                 f"A model in logs needs values above zero, and the one for {label(bad.idxmax())} "
                 "isn't: fit the series as it is."
             )
-        problem = cls(model, y, as_frame(x, model.needs, y.index), diffuse)
+        problem = cls(model, y, x.loc[y.index], diffuse, given if lags else None)
         if len(flat := problem.x.columns[problem.x.nunique() < 2]):
             raise InputError(f"The predictor {flat[0]} is constant over these dates: leave it out.")
         events = model.event_columns(y.index)[y.notna()]
@@ -58,12 +67,42 @@ class Problem(statespace.Problem):
         return problem
 
     @property
+    def predictors(self) -> pd.DataFrame:
+        """The predictors on their own dates, from as far back as lags reach. `x` has them as they
+        enter the equations, after any lag."""
+        return self.x if self.unlagged is None else self.unlagged
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint(self.y, self.predictors)
+
+    @property
     def in_logs(self) -> bool:
         return self.model.log
 
     @cached_property
+    def cleaned(self) -> pd.Series:
+        """`modelled` without its blips and steps, which would distort the priors' scales."""
+        return self.modelled - self.findings.jumps if self.findings else self.modelled
+
+    @cached_property
+    def movers(self) -> dict[int, str]:
+        """By kind of unusual date, the state that it shocks."""
+        named = {k: v for part in self.components[::-1] for k, v in part.movers().items()}
+        return {SHOCKS.index(kind): state for kind, state in named.items()}
+
+    @cached_property
+    def shock_sizes(self) -> ShockSizes | None:
+        return self.findings.shock_sizes(self.movers) if self.findings else None
+
+    def shock_sizes_ahead(
+        self, dates: int, paths: int, rng: np.random.Generator
+    ) -> ShockSizes | None:
+        return self.findings.ahead(self.movers, dates, paths, rng) if self.findings else None
+
+    @cached_property
     def components(self) -> tuple[Component, ...]:
-        trend, *others = self.model.components(self.y, self.x)
+        trend, *others = self.model.components(self.in_units(self.cleaned), self.x)
         # Polar coordinates don't help under bsts's priors or ML, where an sd is often near zero.
         if self.model.trend == "semilocal" and self.model.priors == "default" and not self.diffuse:
             trend = PolarTrend("semilocal")
@@ -72,9 +111,7 @@ class Problem(statespace.Problem):
     @cached_property
     def scales(self) -> Scales:
         x = self.x.join(self.model.event_columns(self.y.index))
-        return Scales.of(
-            self.modelled, x, self.model.season(self.y.index), self.model.priors == "bsts"
-        )
+        return Scales.of(self.cleaned, x, self.components, self.model.priors == "bsts")
 
     @cached_property
     def constants(self) -> dict[str, float]:
@@ -108,11 +145,10 @@ class Problem(statespace.Problem):
     def equations(self, q: Values, data: Data, xp: Maths) -> Equations:
         """The components' states, stacked. The results are ("state", name) for the reported states,
         then ("part", name) for the parts that add up to y."""
-        results: dict[tuple[str, str], dict[str, Term]] = {
-            ("state", name): {state: 1}
-            for c in self.components
-            for state, name in c.reported_states().items()
-        }
+        results: dict[tuple[str, str], dict[str, Term]] = {}
+        for component in self.components:
+            for state, name in component.reported_states().items():
+                results.setdefault(("state", name), {})[state] = 1
         design: dict[str, Term] = {}
         for component in self.components:
             for name, weights in component.loadings(data).items():
@@ -130,8 +166,9 @@ class Problem(statespace.Problem):
     def options(self) -> Mapping[str, Any]:
         model, parts = self.model, self.components
         stated = {k: v for c in parts for k, v in c.stated(self.scales, model.factors).items()}
+        shape = parts, model.noise, model.priors, self.diffuse, bool(self.findings)
         return {
-            "structure": FAMILY.structure(model, (parts, model.noise, model.priors, self.diffuse)),
+            "structure": FAMILY.structure(model, shape),
             "dimensions": {
                 name: (f"{name}_lag", [f"lag {i + 1}" for i in range(len(priors))])
                 for name, priors in self.priors.items()
