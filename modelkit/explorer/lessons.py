@@ -9,14 +9,13 @@ from typing import Any
 
 from modelkit.errors import InputError, choice
 from modelkit.explorer.menu import PAGES
-from modelkit.explorer.shell.view import LINK_FORMAT, View
+from modelkit.explorer.shell.view import LINK_FORMATS, View
 
 BUILT_IN = Path(__file__).parent.parent / "lessons.toml"
-FILE_FORMAT = 1
 # With another value for any of these, a page is no longer showing what its lesson asks about.
 SUBJECT = ("series", "minus", "units", "frequency", "model")
 # These change only how the same results are looked at.
-LOOKING = ("tab", "kind", "detail", "subject", "shock")
+LOOKING = ("tab", "kind", "detail", "subject", "shock", "forecaster")
 
 
 @dataclass(frozen=True)
@@ -76,18 +75,19 @@ def lessons() -> dict[str, Lesson]:
 @lru_cache(maxsize=4)
 def _read(path: Path, modified: int) -> Course:
     document, found = tomllib.loads(path.read_text("utf-8-sig")), Course()
-    if document.pop("format", FILE_FORMAT) != FILE_FORMAT:
+    version = str(document.pop("format", 1))  # that of the links which its settings come from
+    if version not in LINK_FORMATS:
         raise InputError("it is for a later version of Hidden States")
     for name, entry in document.items():
         try:
-            found.lessons[name] = _lesson(name, entry)
+            found.lessons[name] = _lesson(name, entry, version)
         except InputError as error:
             reason = str(error).rstrip(".")
             found.faults[name] = f'The lesson "{name}" in {path.name} can\'t be used: {reason}.'
     return found
 
 
-def _lesson(name: str, entry: Any) -> Lesson:
+def _lesson(name: str, entry: Any, version: str) -> Lesson:
     texts = ("title", "page", "question", "answer")
     if not isinstance(entry, dict) or not all(isinstance(entry.get(key, ""), str) for key in texts):
         raise InputError(f"it must be a table, [{name}], of quoted texts")
@@ -103,7 +103,7 @@ def _lesson(name: str, entry: Any) -> Lesson:
         )
         for key, value in settings.items()
     }
-    if query.get("v", [LINK_FORMAT]) != [LINK_FORMAT]:
+    if query.setdefault("v", [version])[-1] not in LINK_FORMATS:
         raise InputError("its settings are from a later version of Hidden States")
     view, refused = page.parse(query | {"lesson": [name]})
     if refused:

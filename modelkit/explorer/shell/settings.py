@@ -27,7 +27,7 @@ class Setting[T](ABC):
     @overload
     def __get__(self, view: object, owner: type) -> T: ...
     def __get__(self, view: Any, owner: type) -> Any:
-        return self if view is None else view.values.get(self.name, self.default)
+        return self if view is None else view.values.get(self.name, view.defaults[self.name])
 
     @abstractmethod
     def parse(self, texts: Sequence[str]) -> T:
@@ -78,7 +78,8 @@ class Choice(Setting[str]):
     options: Mapping[str, str]  # what a link says, and what the viewer reads
 
     def parse(self, texts: Sequence[str]) -> str:
-        return choice(self.name, texts[-1], self.options)
+        text = texts[-1]
+        return choice(self.name, text if text in self.options else text.lower(), self.options)
 
     def show(self, value: str) -> list[str]:
         return [value and self.options[value]]

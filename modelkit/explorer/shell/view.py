@@ -13,7 +13,7 @@ from modelkit.inference.cache import Task
 
 type Query = Mapping[str, Sequence[str]]
 
-LINK_FORMAT = "1"
+LINK_FORMATS = ("1", "2")  # the last is the one that is written
 
 
 class Curve(NamedTuple):
@@ -35,6 +35,9 @@ class View:
     # Settings that follow the viewer to other pages that list them too.
     shared: ClassVar[tuple[str, ...]] = ()
 
+    # A link leaves out defaults. These are the ones that each earlier format had, where they differ.
+    earlier_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
+
     tab: Tabs
     lesson = Text("Lesson", "")
 
@@ -43,11 +46,16 @@ class View:
         checked = {
             name: settings[name].parse(settings[name].format(v)) for name, v in values.items()
         }
-        self.values = {
-            name: v for name, v in sorted(checked.items()) if v != settings[name].default
-        }
+        self.defaults = {name: each.default for name, each in settings.items()}
+        self.defaults |= self.implied(self.defaults | checked)
+        self.values = {name: v for name, v in sorted(checked.items()) if v != self.defaults[name]}
         self.library = library
         self.memo = Memo()
+
+    @classmethod
+    def implied(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Any defaults that depend on the other settings."""
+        return {}
 
     @classmethod
     @cache
@@ -58,7 +66,10 @@ class View:
     @classmethod
     def parse(cls, query: Query, library: Library = BUNDLED) -> tuple[Self, list[str]]:
         """The view that a link describes, and the labels of settings it got wrong."""
-        values, refused = {}, []
+        version = query.get("v", LINK_FORMATS)[-1]
+        values, refused = dict(cls.earlier_defaults.get(version, {})), []
+        if version not in LINK_FORMATS:
+            refused.append("Link format")
         for name, setting in cls.settings().items():
             try:
                 if texts := query.get(name):
@@ -68,13 +79,14 @@ class View:
         return cls(library, **values), refused
 
     def from_text(self, text: str) -> Self:
-        return self.parse(parse_qs(text, keep_blank_values=True), self.library)[0]
+        """From a link's query. One that names no format is a pin from a lesson file of the first."""
+        return self.parse({"v": ["1"]} | parse_qs(text, keep_blank_values=True), self.library)[0]
 
     def query(self, *also: str) -> dict[str, list[str]]:
         """The settings that aren't at their defaults, and those in `also` whether or not."""
         names = [*self.values, *also]
         query = {name: self.settings()[name].format(getattr(self, name)) for name in names}
-        return query | {"v": [LINK_FORMAT]}
+        return query | {"v": [LINK_FORMATS[-1]]}
 
     def link(self, *also: str) -> str:
         return urlencode(self.query(*also), doseq=True)
