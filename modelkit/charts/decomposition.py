@@ -7,9 +7,21 @@ import pandas as pd
 
 from modelkit import ets
 from modelkit.charts import palette
-from modelkit.charts.figure import Figure, grid
-from modelkit.charts.marks import Band, Line, Mark, Panel, Stems, banded, fan
-from modelkit.charts.plot import plot
+from modelkit.charts.columns import Columns, fan_table, title
+from modelkit.charts.figure import Figure, Panels, grid
+from modelkit.charts.layers import (
+    DASHED,
+    INK,
+    band,
+    banded,
+    clipped,
+    fan,
+    level,
+    line,
+    outlined,
+    panel,
+    stems,
+)
 from modelkit.data import About, about
 from modelkit.data.frames import caption, future_frame
 from modelkit.data.periods import noun
@@ -19,105 +31,97 @@ from modelkit.structural import Decomposition
 COLOURS = {"Structural": palette.ESTIMATE, "ETS": palette.RIVAL, "Naive": palette.GREY}
 
 
-def _data(y: pd.Series, info: About) -> Line:
-    return Line("Data", y, palette.DATA, width=1, heading=info.heading)
-
-
-def _zero(title: str, marks: list[Mark], unit: str = "") -> Panel:
-    return Panel(title, marks, 105, levels=[0], unit=unit)
-
-
 def _per_period(y: pd.Series, info: About) -> str:
     return ", ".join(filter(None, [info.unit, f"change per {noun(y.index)}"]))
 
 
+def _with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def _predictors(fit: Decomposition) -> dict[str, About]:
+    """Each predictor's caption. Those that share a title are told apart by their names."""
+    captions = {name: caption(fit.problem.x, name) for name in fit.model.needs}
+    titles = [each.title for each in captions.values()]
+    return {
+        name: About(_with_unit(each.title, name * (titles.count(each.title) > 1)), each.unit)
+        for name, each in captions.items()
+    }
+
+
 def smoothing(fit: ets.Fit, info: About | None = None) -> Figure:
-    info, states = info or about(fit.y), fit.states()
-    level = Line("Level", states["level"], palette.RIVAL, width=1.4)
-    panels = [Panel(fit.name, [_data(fit.y, info), level], 170, unit=info.heading)]
-    for name in states.columns[1:]:
-        line = Line(name.capitalize(), states[name], palette.RIVAL, width=1.2)
-        factor = name == "season" and fit.model.season == "M"
-        unit = _per_period(fit.y, info) if name == "slope" else info.unit
-        unit = "multiple of the level" if factor else unit
-        panels.append(Panel(line.label, [line], 105, levels=[float(factor)], unit=unit))
+    info, states, model = info or about(fit.y), fit.states(), fit.name
+    columns, factor = Columns(fit.y.index, f"{model} ({info.heading})"), fit.model.season == "M"
+    columns.add_clipped("Data", fit.y, info.heading, keep=states["level"])
+    columns.add("Level", states["level"])
+    columns.titles(model)
+    units = {
+        "Slope": _per_period(fit.y, info),
+        "Season": "multiple of the level" if factor else info.unit,
+    }
+    units = {name: unit for name, unit in units.items() if name.lower() in states}
+    for name, unit in units.items():
+        columns.add(name, states[name.lower()], _with_unit(name, unit))
+
+    def panels() -> Panels:
+        smoothed = *clipped("Data", width=1), line("Level", palette.RIVAL, 1.4)
+        charts = [panel(title(0), 150, *smoothed, unit=info.heading)]
+        for name, unit in units.items():
+            neutral = level(float(factor and name == "Season"))
+            charts.append(panel(name, 70, line(name, palette.RIVAL, 1.2), neutral, unit=unit))
+        return charts
+
     description = "The series with its exponentially smoothed level, above the other components."
-    return plot(
-        "ETS decomposition",
-        fit.y.index,
-        panels,
-        description=description,
-        source=info.credit,
-        shade=info.american,
-    )
+    return columns.figure("ETS decomposition", panels, description, info)
 
 
 def components(fit: Decomposition, kind: str = "smoothed", info: About | None = None) -> Figure:
     """With 90% bands. Filtered estimates are drawn over the smoothed means, from when the data
     have overcome the vague start."""
-    info = info or about(fit.y)
-    settled = len(fit.problem.states) * (kind != "smoothed")
-
-    def marks(name: str, part: bool = False) -> list[Mark]:
-        table, label = fit.band(name, kind, part).iloc[settled:], kind.capitalize()
-        drawn: list[Mark] = [
-            Band(f"{label}, 90% band", table["lower"], table["upper"]),
-            Line(label, table["mean"], width=1.3),
-        ]
-        hindsight = fit.band(name, "smoothed", part)["mean"]
-        return drawn + [Line("Smoothed", hindsight, palette.PINK, width=1.1)] * (kind != "smoothed")
-
-    trend = [_data(fit.y, info), *marks("trend", True)]
-    panels = [Panel(_trend_title(fit), trend, 170, unit=info.heading)]
+    info, predictors, trend = info or about(fit.y), _predictors(fit), "Structural trend"
+    if len(predictors) == 1:
+        ((name, only),) = predictors.items()
+        trend += f", with {only.title} at its mean of {fit.problem.x[name].mean():,.3g}"
+    elif predictors:
+        trend += ", with the predictors at their means"
+    # For each panel: its unit, the state or part that it shows, and whether that is a part.
+    shown = {"Trend": (info.heading, "trend", True)}
     if "slope" in fit.state_names:
-        panels.append(_zero("Slope", marks("slope"), _per_period(fit.y, info)))
+        shown["Slope"] = (_per_period(fit.y, info), "slope", False)
     for name in fit.part_names[1:]:
-        title = name[0].upper() + name[1:]
-        if name in fit.model.needs:
-            outcome = "log of the series" if fit.model.log else "series"
-            unit = f"{outcome} per unit of {_with_units(fit, name)}"
-            panels.append(_zero(f"Coefficient on {name}", marks(name), unit))
-            title = f"Part due to {name}"
-        panels.append(_zero(title, marks(name, True), info.unit))
+        label = name[0].upper() + name[1:]
+        if name in predictors:
+            unit = f"{'log of the ' * fit.model.log}series per unit of {predictors[name].heading}"
+            shown[f"Coefficient on {predictors[name].title}"] = (unit, name, False)
+            label = f"Part due to {predictors[name].title}"
+        shown[label] = (info.unit, name, True)
+
+    columns, settled = Columns(fit.y.index), len(fit.problem.states) * (kind != "smoothed")
+    columns.titles(trend)
+    for label, (unit, name, part) in shown.items():
+        table = fit.band(name, kind, part).iloc[settled:]
+        if name == "trend":
+            columns.add_clipped("Data", fit.y, info.heading, keep=table)
+        heading = _with_unit(trend if name == "trend" else label, unit)
+        columns.add(f"{label}, {kind}", table, f"{heading}: {kind.capitalize()}")
+        if kind != "smoothed":
+            hindsight = fit.band(name, "smoothed", part)["mean"]
+            columns.add(f"{label}, smoothed", hindsight, f"{heading}: Smoothed")
+
+    def panels() -> Panels:
+        charts = []
+        for label, (unit, *_) in shown.items():
+            drawn = banded(f"{label}, {kind}", palette.BELIEFS[kind], 1.3)
+            if kind != "smoothed":
+                drawn.append(line(f"{label}, smoothed", palette.BELIEFS["smoothed"], 1.1))
+            if label == "Trend":
+                charts.append(panel(title(0), 150, *clipped("Data", width=1), *drawn, unit=unit))
+            else:
+                charts.append(panel(label, 70, *drawn, level(0), unit=unit, key=False))
+        return charts
+
     description = f"The series with its {kind} trend, above the other components, all with bands."
-    return plot(
-        "Structural decomposition",
-        fit.y.index,
-        panels,
-        description=description,
-        source=info.credit,
-        shade=info.american,
-    )
-
-
-def _trend_title(fit: Decomposition) -> str:
-    match fit.model.needs:
-        case ():
-            return "Structural trend"
-        case (name,):
-            return f"Structural trend, with {name} at its mean of {fit.problem.x[name].mean():,.3g}"
-    return "Structural trend, with the predictors at their means"
-
-
-def _with_units(fit: Decomposition, predictor: str) -> str:
-    return caption(fit.problem.x, predictor).heading
-
-
-def _paths(fit: Decomposition, horizon: int, x: Any) -> list[Panel]:
-    """What the forecast assumes of each predictor."""
-    past = fit.problem.x.ffill()
-    label = "Held" if x is None else "Scenario"
-    return [
-        Panel(
-            _with_units(fit, name),
-            [
-                Line("Data", fit.problem.x[name], palette.DATA, width=1.4),
-                Line(label, pd.concat([past[name].iloc[-1:], path])),
-            ],
-            70,
-        )
-        for name, path in future_frame(x, fit.problem.x, horizon).items()
-    ]
+    return columns.figure("Structural decomposition", panels, description, info)
 
 
 def forecasts(
@@ -127,73 +131,82 @@ def forecasts(
     x: Any = None,
     info: About | None = None,
 ) -> Figure:
+    """Above what the structural forecast assumes of each predictor."""
     info, history = info or about(smoothed.y), smoothed.y.iloc[-max(4 * horizon, 36) :]
-    ahead = smoothed.outlook(horizon)
-    if fit is None:
-        marks = fan(smoothed.name, ahead, palette.RIVAL, history)
-    else:
-        own = fit.forecast(horizon, x)
-        marks = [*banded("ETS", ahead.table(), palette.RIVAL), *banded("Structural", own)]
-        if x is not None:
-            marks.append(
-                Line(
-                    "Structural, predictors held",
-                    fit.forecast(horizon)["mean"],
-                    palette.GREY,
-                    dashed=True,
-                )
-            )
-    panel = Panel(
-        info.heading, [Line("Data", history, palette.DATA, width=1.4), *marks], 300 if fit else 210
-    )
+    ahead, held = smoothed.outlook(horizon), "Structural, predictors held"
+    tables = {smoothed.name: fan_table(ahead, history)}
+    if fit is not None:
+        tables = {"ETS": ahead.table(), "Structural": fit.forecast(horizon, x)}
+        tables |= {} if x is None else {held: fit.forecast(horizon)[["mean"]]}
+    columns, names = Columns(history.index.append(ahead.dates), info.heading), list(tables)
+    columns.add_clipped("Data", history, keep=np.hstack([np.ravel(t) for t in tables.values()]))
+    for name, table in tables.items():
+        columns.add(name, table)
+    predictors, assumed = _predictors(fit) if fit else {}, "held" if x is None else "scenario"
+    for name, path in future_frame(x, fit.problem.x, horizon).items() if fit else ():
+        past, subject = fit.problem.x[name], predictors[name]
+        columns.add(f"{subject.title}, data", past, f"{subject.heading}: Data")
+        path = pd.concat([past.ffill().iloc[-1:], path])
+        columns.add(f"{subject.title}, {assumed}", path, f"{subject.heading}: {assumed.title()}")
+
+    def panels() -> Panels:
+        drawn = fan(names[0], palette.RIVAL)
+        if "Structural" in names:
+            drawn = [*banded("Structural"), *outlined("ETS", palette.RIVAL)]
+            drawn += [line(held, palette.GREY, strokeDash=DASHED)] if held in names else []
+        charts = [panel(info.heading, 200 if predictors else 270, *clipped("Data"), *drawn)]
+        for each in predictors.values():
+            paths = line(f"{each.title}, data", INK, 1.4), line(f"{each.title}, {assumed}")
+            charts.append(panel(f"{each.heading}: data, then {assumed}", 60, *paths, key=False))
+        return charts
+
     description = "The latest data, then forecasts with their bands."
-    return plot(
-        "Forecasts",
-        history.index.append(ahead.dates),
-        [panel, *(_paths(fit, horizon, x) if fit else ())],
-        description=description,
-        source=info.credit,
-        marker=history.index[-1],
-    )
+    return columns.figure("Forecasts", panels, description, info.credit, now=history.index[-1])
 
 
 def residuals(errors: dict[str, pd.Series], info: About) -> Figure:
-    index = max((series.index for series in errors.values()), key=len)
-    panels = [
-        _zero(f"{name}: one-step error, in sds", [Line(name, e, COLOURS[name], width=1)])
-        for name, e in errors.items()
-    ]
-    return plot("One-step errors", index, panels, source=info.credit, shade=info.american)
+    columns = Columns(max((series.index for series in errors.values()), key=len))
+    titles = {name: f"{name}: one-step error, in sds" for name in errors}
+    for name, series in errors.items():
+        columns.add_clipped(name, series, titles[name])
+
+    def panels() -> Panels:
+        return [
+            panel(t, 105, *clipped(name, COLOURS[name], 1), level(0)) for name, t in titles.items()
+        ]
+
+    return columns.figure("One-step errors", panels, source=info)
 
 
 def autocorrelations(errors: dict[str, pd.Series]) -> Figure:
-    parts = []
-    for name, series in errors.items():
+    def part(name: str, series: pd.Series) -> Figure:
         values, noise = autocorrelation(series), 1.96 / np.sqrt(series.count())
-        marks: list[Mark] = [
-            Band("Range of noise", -noise, noise, palette.GREY),
-            Stems(name, values, COLOURS[name]),
-        ]
-        parts.append(plot(name, values.index, [Panel(f"{name}: autocorrelation", marks, 150)]))
-    return grid(
-        "Autocorrelation of the errors",
-        "Autocorrelations by lag, against the range of noise.",
-        parts,
-    )
+        columns = Columns(values.index, name, {"_noise": {"lower": -noise, "upper": noise}})
+        columns.add(name, values, heading := f"{name}: autocorrelation")
+
+        def panels() -> Panels:
+            return [panel(heading, 130, band("_noise", palette.GREY), stems(name, COLOURS[name]))]
+
+        return columns.figure(name, panels)
+
+    description = "Autocorrelations by lag, against the range of noise."
+    return grid("Autocorrelation of the errors", description, [part(*e) for e in errors.items()])
 
 
 def backtest(table: pd.DataFrame, info: About | None = None) -> Figure:
-    measures = {
-        "rmse": "Root mean squared error",
-        "crps": "CRPS",
-        "coverage": "90% intervals that held",
-    }
-    parts = []
-    for column, title in measures.items():
-        lines = table[column].unstack("forecaster").rename_axis("Periods ahead")
-        marks = [Line(name, lines[name], colour) for name, colour in COLOURS.items()]
-        share = column == "coverage"
-        unit, digits = ("share", ".0%") if share else (info.unit if info else "", ".3~g")
-        panel = Panel(title, marks, 190, levels=[0.9 * share], format=digits, unit=unit)
-        parts.append(plot(title, lines.index, [panel]))
+    def part(measure: str, title: str, unit: str, aim: float = 0, **axis: str) -> Figure:
+        scores = table[measure].unstack("forecaster").rename_axis("Periods ahead")
+        columns = Columns(scores.index, _with_unit(title, unit))
+        for name in COLOURS:
+            columns.add(name, scores[name], **axis)
+
+        def panels() -> Panels:
+            lines = [line(name, colour) for name, colour in COLOURS.items()]
+            return [panel(title, 190, *lines, level(aim), unit=unit, **axis)]
+
+        return columns.figure(title, panels)
+
+    unit = info.unit if info else ""
+    parts = [part("rmse", "Root mean squared error", unit), part("crps", "CRPS", unit)]
+    parts.append(part("coverage", "90% intervals that held", "share", 0.9, format=".0%"))
     return grid("Backtest", "Each forecaster's errors and interval coverage by horizon.", parts)

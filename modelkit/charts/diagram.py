@@ -1,11 +1,13 @@
 """A Markov chain as circles and arrows."""
 
+import altair as alt
 import numpy as np
 import pandas as pd
 
 from modelkit.arrays import Array
 from modelkit.charts import palette
-from modelkit.charts.figure import Figure
+from modelkit.charts.figure import Figure, Panels
+from modelkit.charts.layers import INK, colours, titled
 
 RADIUS = 46  # all lengths are in pixels from the centre, so circles stay round at any width
 
@@ -17,7 +19,7 @@ def chain(transitions: pd.DataFrame) -> Figure:
     centres = (92 if count < 3 else 128) * np.exp(
         1j * (turn + 2 * np.pi * np.arange(count) / count)
     )
-    points, heads, texts = [], [], []
+    height, points, heads, texts = 200 if count < 3 else 360, [], [], []
     for (i, j), chance in np.ndenumerate(transitions.to_numpy()):
         curve, label = _loop(centres[i], count) if i == j else _arc(centres[i], centres[j])
         points += [
@@ -30,43 +32,31 @@ def chain(transitions: pd.DataFrame) -> Figure:
         "curves": pd.DataFrame(points, columns=["x", "y", "curve", "step", "regime"]),
         "heads": pd.DataFrame(heads, columns=["x", "y", "angle", "regime"]),
         "texts": pd.DataFrame(texts, columns=["x", "y", "text"]),
-        "nodes": pd.DataFrame({"x": centres.real, "y": centres.imag, "regime": names}),
+        "values": pd.DataFrame({"x": centres.real, "y": centres.imag, "regime": names}),
     }
-    height = 220 if count < 3 else 380
-    colours = palette.of_regimes(names)
-    scale = {"domain": list(colours), "range": list(colours.values())}
-    colour = {"color": {"field": "regime", "scale": scale, "legend": None}}
 
-    def layer(dataset: str, mark: dict[str, object], **encoding: object) -> dict[str, object]:
-        drop = -22 if count < 3 else -15 * (count == 3)
-        place = {
-            "x": {"value": {"expr": "width / 2 + datum.x"}},
-            "y": {"value": {"expr": f"height / 2 + datum.y + {-drop if count < 3 else drop}"}},
-        }
-        return {
-            "data": {"name": dataset},
-            "mark": mark | {"aria": False},
-            "encoding": place | encoding,
-        }
+    def panels() -> Panels:
+        drop = {3: -15, 4: 0}.get(count, 22)
+        x, y = alt.ExprRef("room / 2 + datum.x"), alt.ExprRef(f"{height / 2 + drop} + datum.y")
+        nodes, curves, tips, chances = (
+            alt.Chart(alt.NamedData(name)).encode(x=alt.value(x), y=alt.value(y))
+            for name in ("values", "curves", "heads", "texts")
+        )
+        colour = colours("regime", palette.of_regimes(names)).legend(None)
+        tips = tips.mark_point(shape="triangle", filled=True, size=110, opacity=1)
+        layers = [
+            nodes.mark_circle(size=(2 * RADIUS) ** 2, opacity=0.25).encode(color=colour),
+            nodes.mark_text(fontSize=13, color=INK).encode(text="regime:N"),
+            curves.mark_line(strokeWidth=2).encode(color=colour, detail="curve:N", order="step:Q"),
+            tips.encode(color=colour, angle=alt.Angle("angle:Q", scale=None)),
+            chances.mark_text(fontSize=13, color=INK, fontWeight="bold").encode(text="text:N"),
+        ]
+        return [titled("", height, *layers)]
 
-    circle = {"type": "circle", "size": (2 * RADIUS) ** 2, "opacity": 0.25}
-    text = {"type": "text", "fontSize": 13, "color": palette.INK}
-    head = {"type": "point", "shape": "triangle", "filled": True, "size": 110, "opacity": 1}
-    order = {"detail": {"field": "curve"}, "order": {"field": "step", "type": "quantitative"}}
-    layers = [
-        layer("nodes", circle, **colour),
-        layer("nodes", text, text={"field": "regime"}),
-        layer("curves", {"type": "line", "strokeWidth": 2}, **colour, **order),
-        layer(
-            "heads", head, angle={"field": "angle", "type": "quantitative", "scale": None}, **colour
-        ),
-        layer("texts", text | {"fontWeight": "bold"}, text={"field": "text"}),
-    ]
     stays = ", ".join(f"{name} {transitions.loc[name, name]:.0%}" for name in names)
     description = f"Arrows between the regimes with the chance of each move. Staying: {stays}."
     table = transitions.add_prefix("Chance of moving to ").rename_axis(index="From")
-    spec = {"layer": layers, "height": height}
-    return Figure("Chance of each move in one period", description, spec, datasets, table)
+    return Figure("Chance of each move in one period", description, panels, datasets, table)
 
 
 def _arc(start: complex, end: complex) -> tuple[Array, complex]:

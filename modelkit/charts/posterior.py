@@ -3,87 +3,93 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+import altair as alt
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter1d
 
 from modelkit.arrays import Array, interval, spread_out
 from modelkit.charts import palette
-from modelkit.charts.figure import Figure, grid, plain
-from modelkit.charts.marks import Band, Line, Mark, Panel
-from modelkit.charts.plot import plot
+from modelkit.charts.columns import Columns
+from modelkit.charts.figure import Figure, Panels, grid
+from modelkit.charts.layers import area, line, panel, plain, titled
 from modelkit.inference.fitted import BayesianFit
 from modelkit.inference.posterior import CHAINS
 
 
 def traces(fit: BayesianFit, names: Sequence[str]) -> Figure:
     shown = spread_out(fit.draws_per_chain, 250)
-    parts = []
-    for name in names:
-        chains = fit.draws[name].to_numpy().reshape(CHAINS, -1)[:, shown]
-        lines = [
-            Line(f"Chain {i + 1}", c, palette.CYCLE[i], width=0.7) for i, c in enumerate(chains)
-        ]
-        panel = Panel(fit.labels[name], lines, height=110, legend=False)
-        parts.append(plot(fit.labels[name], pd.Index(shown + 1, name="Draw"), [panel], hover=False))
-    return grid("Traces", "Each parameter's draws in order, with a colour for each chain.", parts)
+    chains = [f"Chain {i + 1}" for i in range(CHAINS)]
+
+    def part(name: str, title: str) -> Figure:
+        draws = fit.draws[name].to_numpy().reshape(CHAINS, -1)[:, shown]
+        columns = Columns(
+            pd.Index(shown + 1, name="Draw"), title, dict(zip(chains, draws, strict=True))
+        )
+
+        def panels() -> Panels:
+            lines = [line(chain, palette.CYCLE[i], 0.7) for i, chain in enumerate(chains)]
+            return [panel(title, 100, *lines, key=False)]
+
+        return columns.figure(title, panels, hover=False)
+
+    description = "Each parameter's draws in order, with a colour for each chain."
+    return grid("Traces", description, [part(name, fit.labels[name]) for name in names])
 
 
 def pairs(fit: BayesianFit, names: Sequence[str]) -> Figure:
     diverging = fit.posterior.diverging
     shown = np.union1d(spread_out(len(diverging), 600), np.flatnonzero(diverging)[:200])
-    kinds = np.where(diverging[shown], "diverged", "draw").astype(object)
-    colours = {"domain": ["draw", "diverged"], "range": [palette.ESTIMATE, palette.RED]}
-    parts = []
-    for pair in combinations(names, 2):
-        table = fit.draws.iloc[shown][list(pair)]
-        encoding = {
-            axis: {
-                "field": axis,
-                "type": "quantitative",
-                "title": plain(fit.labels[name]),
-                "scale": {"zero": False},
-                "axis": {"tickCount": 4},
-            }
-            for axis, name in zip("xy", pair, strict=True)
-        }
-        spec = {
-            "data": {"name": "draws"},
-            "height": 250,
-            "mark": {"type": "circle", "size": 14, "opacity": 0.45, "aria": False},
-            "encoding": encoding | {"color": {"field": "kind", "scale": colours, "legend": None}},
-        }
-        title = " against ".join(fit.labels[name] for name in pair[::-1])
+
+    def part(pair: list[str]) -> Figure:
+        table, (across, up) = fit.draws.iloc[shown][pair], (fit.labels[name] for name in pair)
+
+        def panels() -> Panels:
+            points = (
+                alt.Chart()
+                .mark_circle(size=14, opacity=0.45)
+                .encode(
+                    x=alt.X("x:Q", title=plain(across)).axis(tickCount=4),
+                    y=alt.Y("y:Q", title=plain(up)).axis(tickCount=4),
+                    color=alt.condition(
+                        "datum.diverged", alt.value(palette.RED), alt.value(palette.ESTIMATE)
+                    ),
+                )
+            )
+            return [titled("", 220, points)]
+
         named = table.rename(columns=fit.labels).set_axis(pd.Index(shown + 1, name="Draw"))
-        points = table.set_axis(["x", "y"], axis=1).assign(kind=kinds)
-        parts.append(Figure(title, title, spec, {"draws": points}, named))
+        values = table.set_axis(["x", "y"], axis=1).assign(diverged=diverging[shown])
+        return Figure(title := f"{up} against {across}", title, panels, {"values": values}, named)
+
+    parts = [part(list(pair)) for pair in combinations(names, 2)]
     return grid("Pairs", "Scatter plots of draws for pairs of parameters.", parts)
 
 
 def prior_and_posterior(fit: BayesianFit, names: Sequence[str]) -> Figure:
-    parts = []
-    for name in names:
+    def part(name: str, title: str) -> Figure:
         posterior, prior = fit.draws[name].to_numpy(), fit.prior_draws[name].to_numpy()
         low, high = interval(posterior, 0.99)
         wide = np.clip(interval(prior, 0.9), low - 2 * (high - low), high + 2 * (high - low))
         edges = np.linspace(min(low, wide[0]), max(high, wide[1]), 81)
-        before, after = _density(prior, edges), _density(posterior, edges)
-        marks: list[Mark] = [
-            Band("Prior density", 0, before, palette.PRIOR, 0.35),
-            Band("Posterior density", 0, after),
-            Line("Posterior density", after),
-        ]
-        index = pd.Index((edges[1:] + edges[:-1]) / 2)
-        parts.append(
-            plot(fit.labels[name], index, [Panel(fit.labels[name], marks, 110)], hover=False)
-        )
-    return grid("Prior and posterior", "Each parameter's prior and posterior densities.", parts)
+        columns = Columns(pd.Index((edges[1:] + edges[:-1]) / 2), title)
+        columns.add("Prior", _density(prior, edges), f"{title}: Prior density")
+        columns.add("Posterior", _density(posterior, edges), f"{title}: Posterior density")
+
+        def panels() -> Panels:
+            drawn = area("Prior", palette.PRIOR, 0.35), area("Posterior"), line("Posterior")
+            return [panel(title, 90, *drawn)]
+
+        return columns.figure(title, panels, hover=False)
+
+    description = "Each parameter's prior and posterior densities."
+    return grid("Prior and posterior", description, [part(n, fit.labels[n]) for n in names])
 
 
 def _density(draws: Array, edges: Array) -> Array:
-    """A histogram smoothed by a kernel that is renormalised at the ends of the draws' range."""
-    width = edges[1] - edges[0]
-    counts = np.histogram(draws, edges)[0] / len(draws) / width
-    bins = np.arange(len(counts))
+    """A Gaussian kernel density estimate in each bin. The kernel is reflected at the ends of the
+    draws' range, so a density that is highest at a bound, as an sd's may be at 0, stays so."""
+    density = np.histogram(draws, edges)[0] / len(draws) / np.diff(edges)
     inside = (edges[1:] >= draws.min()) & (edges[:-1] <= draws.max())
-    kernel = np.exp(-0.5 * ((bins[:, None] - bins) / 2.2) ** 2) * inside
-    return inside * (kernel @ counts) / kernel.sum(axis=1).clip(1e-12)
+    density[inside] = gaussian_filter1d(density[inside], 2.2, mode="reflect")
+    return density

@@ -1,16 +1,34 @@
 """The primer's charts."""
 
-from dataclasses import replace
+from functools import lru_cache
 
+import altair as alt
 import numpy as np
 import pandas as pd
 
-from modelkit import data
+from modelkit import data, dsge
 from modelkit.arrays import Array
 from modelkit.charts import palette
-from modelkit.charts.figure import Figure, Spec, grid
-from modelkit.charts.marks import Band, Dots, Line, Mark, Panel, Stems, banded
-from modelkit.charts.plot import plot
+from modelkit.charts.columns import Columns
+from modelkit.charts.dsge import response
+from modelkit.charts.figure import Figure, Panels, grid
+from modelkit.charts.layers import (
+    DASHED,
+    INK,
+    area,
+    band,
+    banded,
+    colours,
+    dots,
+    line,
+    outlined,
+    panel,
+    reach,
+    stems,
+    titled,
+    y,
+)
+from modelkit.charts.layers import level as level_at
 from modelkit.filters.system import System
 from modelkit.primer import blocks, filtering, level
 from modelkit.residuals import autocorrelation
@@ -28,72 +46,89 @@ def two_equations(persistence: float, noise: float, seed: int) -> Figure:
     from modelkit.filters import kalman
 
     rng, stay = np.random.default_rng(seed), (1 + persistence) / 2
-    smooth, seen = kalman.simulate(
-        System([[1]], noise**2, [[persistence]], 1 - persistence**2, stationary=True), 120, rng
-    )
-    jumpy = filtering.MEANS[
-        filtering.chain(120, np.array([[stay, 1 - stay], [1 - stay, stay]]), rng)
-    ]
-    panels = [
-        Panel(
-            "A continuous state",
-            [Dots("Observed", seen[:, 0]), Line("Hidden state", smooth[:, 0])],
-            150,
-        ),
-        Panel(
-            "A discrete state",
-            [Dots("Observed", rng.normal(jumpy, noise)), Line("Hidden state", jumpy, step=True)],
-            150,
-        ),
-    ]
-    return plot("Two kinds of hidden state", _dates(120), panels, source=MADE_UP)
+    system = System([[1]], noise**2, [[persistence]], 1 - persistence**2, stationary=True)
+    smooth, seen = kalman.simulate(system, 120, rng)
+    moves = np.array([[stay, 1 - stay], [1 - stay, stay]])
+    jumpy, columns = filtering.MEANS[filtering.chain(120, moves, rng)], Columns(_dates(120))
+    drawn = {
+        "continuous": (seen[:, 0], smooth[:, 0]),
+        "discrete": (rng.normal(jumpy, noise), jumpy),
+    }
+    for kind, (observed, state) in drawn.items():
+        columns.add(f"Observed, {kind}", observed, f"A {kind} state: Observed")
+        columns.add(f"Hidden state, {kind}", state, f"A {kind} state: Hidden state")
+
+    def panels() -> Panels:
+        return [
+            panel(
+                f"A {kind} state",
+                110,
+                dots(f"Observed, {kind}"),
+                line(f"Hidden state, {kind}", interpolate=shape),
+            )
+            for kind, shape in (("continuous", "linear"), ("discrete", "step"))
+        ]
+
+    return columns.figure("Two kinds of hidden state", panels, source=MADE_UP)
 
 
 def observed_so_far(step: filtering.Step, date: int) -> Figure:
-    dates = _dates(len(step.y))
-    marks = [
-        Dots("Earlier observations", np.where(dates < date, step.y, np.nan), size=50),
-        Dots("New observation", np.where(dates == date, step.y, np.nan), palette.GREEN, 160),
-    ]
-    domain = (np.floor(step.y.min() - 0.5), np.ceil(step.y.max() + 0.5))
-    return plot(
-        "The data so far", dates, [Panel("Observations", marks, 90, domain=domain)], source=MADE_UP
-    )
+    columns = Columns(dates := _dates(len(step.y)), "Observations")
+    columns.add("Earlier observations", np.where(dates < date, step.y, np.nan))
+    columns.add("New observation", np.where(dates == date, step.y, np.nan))
+    columns.reach(step.y.min() - 0.5, step.y.max() + 0.5)
+
+    def panels() -> Panels:
+        drawn = dots("Earlier observations", size=50), dots("New observation", palette.GREEN, 160)
+        return [panel("Observations", 80, *drawn, reach())]
+
+    return columns.figure("The data so far", panels, source=MADE_UP)
 
 
 def three_densities(step: filtering.Step, particles: bool) -> Figure:
-    colours = {
-        "Predicted": palette.BELIEFS["predicted"],
+    unit, title = "chance" if step.discrete else "density", "Predict, score, update"
+    subject = f"The state's {unit}, and the likelihood"
+    columns = Columns(pd.Index(step.states, name="Hidden state"))
+    columns.add("Predicted", step.predicted, f"Predicted {unit}")
+    columns.add("Likelihood", step.likelihood, "Likelihood: density of the new observation")
+    columns.add("Filtered", step.filtered, f"Filtered {unit}")
+    beliefs = palette.BELIEFS
+    hues = {
+        "Predicted": beliefs["predicted"],
         "Likelihood": palette.GREEN,
-        "Filtered": palette.BELIEFS["filtered"],
-        "Particles": palette.GREY,
+        "Filtered": beliefs["filtered"],
     }
-    curves = {"Predicted": step.predicted, "Likelihood": step.likelihood, "Filtered": step.filtered}
     if particles:
-        curves["Particles"] = _particle_heights(step)
-    states = pd.Index(step.states, name="Hidden state")
-    marks: list[Mark] = []
-    if step.discrete:  # as blocks, side by side around each state
-        x = pd.Index(np.linspace(-2, 2, 201), name=states.name)
-        for i, (name, values) in enumerate(curves.items()):
-            middles = step.states[:, None] + 0.3 * (i - (len(curves) - 1) / 2)
-            inside = np.abs(x.to_numpy() - middles) < 0.13
-            marks.append(Band(name, 0, values @ inside, colours[name], 0.85, solid=True))
-    else:
-        x = states
-        marks += [Line(name, curves[name], colours[name], width=2.5) for name in list(curves)[:3]]
-        if particles:
-            marks.insert(0, Band("Particles", 0, curves["Particles"], palette.GREY, 0.4, True))
-    unit = "chance" if step.discrete else "density"
-    headings = {
-        "Predicted": f"Predicted {unit}",
-        "Likelihood": "Likelihood: density of the new observation",
-        "Filtered": f"Filtered {unit}",
-        "Particles": f"Filtered {unit}, by particles",
-    }
-    panel = Panel(f"The state's {unit}, and the likelihood", marks, 220)
-    table = pd.DataFrame(curves, states).rename(columns=headings)
-    return replace(plot("Predict, score, update", x, [panel]), table=table)
+        columns.add("Particles", _particle_heights(step), f"Filtered {unit}, by particles")
+
+    def curves() -> Panels:
+        behind = [area("Particles", palette.GREY, 0.4, interpolate="step")] if particles else []
+        return [panel(subject, 190, *behind, *(line(*each, 2.5) for each in hues.items()))]
+
+    def bars() -> Panels:
+        key = hues | ({"Particles": palette.GREY} if particles else {})
+        chart = alt.Chart().transform_fold(list(key), as_=["Bar", "Height"]).mark_bar(opacity=0.85)
+        chart = chart.encode(
+            x=alt.X("State:N", sort=None, title=None).axis(labelAngle=0),
+            xOffset=alt.XOffset("Bar:N", sort=list(key)),
+            y=y("Height").stack(None).scale(domainMin=0),
+            color=colours("Bar", key),
+            tooltip=["State:N", "Bar:N", alt.Tooltip("Height:Q", format=".3f")],
+        )
+        return [
+            panel(
+                subject,
+                190,
+                chart,
+                alt.Chart(alt.sequence(0, 1)).mark_point(opacity=0).encode(y=alt.datum(1)),
+            )
+        ]
+
+    figure = columns.figure(title, curves)
+    if not step.discrete:
+        return figure
+    values = figure.datasets["values"].assign(State=["Low state", "High state"])
+    return Figure(title, title, bars, {"values": values}, figure.table)
 
 
 def _particle_heights(step: filtering.Step) -> Array:
@@ -106,63 +141,86 @@ def _particle_heights(step: filtering.Step) -> Array:
 
 
 def local_level(ratio: float) -> Figure:
-    y, levels = data.load("Nile"), level.against_smoothing(ratio)
-    marks = [
-        Dots("Observed", y),
-        *banded("Level by Kalman filter", levels),
-        Line("Level by exponential smoothing", levels["smoothing"], palette.RIVAL, dashed=True),
-    ]
-    return plot("A local level", y.index, [Panel(data.about(y).heading, marks, 300)], source=NILE)
+    flow, levels = data.load("Nile"), level.against_smoothing(ratio)
+    kalman, smoothing = "Level by Kalman filter", "Level by exponential smoothing"
+    columns = Columns(flow.index, heading := data.about(flow).heading, {"Observed": flow})
+    columns.add(kalman, levels)
+    columns.add(smoothing, levels["smoothing"])
+
+    def panels() -> Panels:
+        rival = line(smoothing, palette.RIVAL, strokeDash=DASHED)
+        return [panel(heading, 270, dots("Observed"), *banded(kalman), rival)]
+
+    return columns.figure("A local level", panels, source=NILE)
 
 
 def coefficient(table: pd.DataFrame) -> Figure:
-    marks = [
-        *banded("Smoothed estimate", table),
-        Line("Truth", table["truth"], palette.DATA, dashed=True),
-    ]
-    return plot(
-        "A coefficient as a state",
-        table.index,
-        [Panel("Coefficient on x", marks, 300)],
-        source=MADE_UP,
-    )
+    def panels() -> Panels:
+        truth = line("Truth", INK, strokeDash=DASHED)
+        return [panel("Coefficient on x", 260, *banded("Smoothed estimate"), truth)]
+
+    curves = {"Smoothed estimate": table, "Truth": table["truth"]}
+    columns = Columns(table.index, "Coefficient on x", curves)
+    return columns.figure("A coefficient as a state", panels, source=MADE_UP)
 
 
 def simulated(built: blocks.Built) -> Figure:
-    parts = [
-        Line(EFFECTS.get(str(name), str(name)), part, colour, width=1.4)
-        for (name, part), colour in zip(built.parts.items(), palette.CYCLE, strict=False)
-    ]
-    panel = Panel(
-        "A simulated path and its components", [*parts, Line("y", built.y, palette.DATA)], 240
+    parts = {EFFECTS.get(str(name), str(name)): part for name, part in built.parts.items()}
+    subject, hues = (
+        "A simulated path and its components",
+        dict(zip(parts, palette.CYCLE, strict=False)),
     )
-    return plot("A simulated path", built.y.index, [panel], source=MADE_UP)
+
+    def panels() -> Panels:
+        return [panel(subject, 240, *(line(*each, 1.4) for each in hues.items()), line("y", INK))]
+
+    columns = Columns(built.y.index, subject, parts | {"y": built.y})
+    return columns.figure("A simulated path", panels, source=MADE_UP)
 
 
 def arma(built: blocks.Built) -> Figure:
+    def part(title: str, name: str, values: pd.Series) -> Figure:
+        columns, mark = Columns(values.index, title, {name: values}), line if name == "u" else stems
+        return columns.figure(title, lambda: [panel(title, 170, mark(name), level_at(0))])
+
     path, system = built.parts["ARIMA"], built.system
-    memory = autocorrelation(path, 12)
     own = system.state_cov[1] / system.state_cov[1, 1]
-    echo = [(np.linalg.matrix_power(system.transition, k) @ own)[1] for k in range(13)]
-    later = pd.RangeIndex(len(echo), name="Periods later")
+    echo = pd.Series([(np.linalg.matrix_power(system.transition, k) @ own)[1] for k in range(13)])
     parts = [
-        plot(title, index, [Panel(title, [mark], 170, levels=[0])])
-        for title, index, mark in (
-            ("A simulated path", path.index, Line("u", path)),
-            ("Echo of one shock", later, Stems("Effect on u of a shock of 1", echo)),
-            ("The path's autocorrelation", memory.index, Stems("Sample autocorrelation", memory)),
-        )
+        part("A simulated path", "u", path),
+        part("Echo of one shock", "Effect on u of a shock of 1", echo.rename_axis("Periods later")),
+        part("The path's autocorrelation", "Sample autocorrelation", autocorrelation(path, 12)),
     ]
-    return grid(
-        "An ARMA process",
-        "A path, the effect of one shock, and the autocorrelations.",
-        parts,
-        MADE_UP,
-    )
+    description = "A path, the effect of one shock, and the autocorrelations."
+    return grid("An ARMA process", description, parts, MADE_UP)
 
 
 def likelihood_surface(surface: level.Surface) -> Figure:
-    unit = data.about(surface.y).unit
+    ranked = surface.grid["posterior"].sort_values(ascending=False)
+    drop = surface.grid["loglik"] - surface.best["loglik"]
+    cells = surface.grid.assign(drop=drop, likely=ranked.cumsum() - ranked < 0.9)
+    best, unit = surface.best.to_frame().T, data.about(surface.y).unit
+
+    def panels() -> Panels:
+        wide, tall = level.CELL.values()
+        x = alt.X("noise_sd:Q", title="sd of the noise").scale(domain=[0, wide * level.CELLS])
+        up = alt.Y("level_sd:Q", title="sd of the level's shocks").scale(
+            domain=[0, tall * level.CELLS]
+        )
+        edges = {"noise_sd": f"datum.noise_sd - {wide / 2}", "right": f"datum.noise_sd + {wide}"}
+        edges |= {"level_sd": f"datum.level_sd - {tall / 2}", "top": f"datum.level_sd + {tall}"}
+        depth = alt.Opacity("drop:Q", legend=None).scale(domain=[-5, 0], range=[0, 0.9])
+        tiles = alt.Chart().transform_filter("datum.drop > -5").transform_calculate(**edges)
+        likely = alt.Chart().transform_filter("datum.likely").mark_circle(size=9, color=INK)
+        peak = alt.Chart(alt.NamedData("best")).mark_point(shape="diamond", filled=True, size=200)
+        layers = [
+            tiles.mark_rect(color=palette.BLUE).encode(x, up, x2="right", y2="top", opacity=depth),
+            likely.encode(x, up),
+            peak.encode(x, up, color=alt.value(palette.RIVAL)),
+        ]
+        note = "Diamond: its maximum. Dots: 90% of the posterior."
+        return [titled("Log-likelihood", 250, *layers, unit=note)]
+
     headings = {
         "noise_sd": f"sd of the noise, {unit}",
         "level_sd": f"sd of the level shocks, {unit}",
@@ -171,98 +229,55 @@ def likelihood_surface(surface: level.Surface) -> Figure:
         "posterior": "Posterior probability of the cell",
         "likely": "Among the likeliest 90% of the posterior",
     }
-    ranked = surface.grid["posterior"].sort_values(ascending=False)
-    cells = surface.grid.assign(
-        drop=surface.grid["loglik"] - surface.best["loglik"], likely=ranked.cumsum() - ranked < 0.9
-    ).rename(columns=headings)
-    best = surface.best.rename(headings).to_frame().T
-
-    axes: Spec = {}
-    tiles: Spec = {}
-    edges = []
-    titles = {"x": "sd of the noise", "y": "sd of the level's shocks"}
-    for (axis, title), (name, side) in zip(titles.items(), level.CELL.items(), strict=True):
-        scale = {"domain": [0, side * level.CELLS]}
-        axes[axis] = {
-            "field": headings[name],
-            "type": "quantitative",
-            "title": title,
-            "scale": scale,
-        }
-        tiles |= {axis: axes[axis] | {"field": axis}, f"{axis}2": {"field": f"{axis}2"}}
-        edges += [
-            {"calculate": f"datum['{headings[name]}'] {sign} {side / 2}", "as": edge}
-            for sign, edge in (("-", axis), ("+", f"{axis}2"))
-        ]
-    tiles["opacity"] = {
-        "field": headings["drop"],
-        "type": "quantitative",
-        "scale": {"domain": [-5, 0], "range": [0, 0.9]},
-        "legend": None,
-    }
-    diamond = {"type": "point", "shape": "diamond", "filled": True, "size": 200, "opacity": 1}
-    layers = [
-        {
-            "data": {"name": "cells"},
-            "transform": [{"filter": {"field": headings["drop"], "gt": -5}}, *edges],
-            "mark": {"type": "rect", "color": palette.BLUE, "aria": False},
-            "encoding": tiles,
-        },
-        {
-            "data": {"name": "cells"},
-            "transform": [{"filter": {"field": headings["likely"], "equal": True}}],
-            "mark": {"type": "circle", "size": 9, "color": palette.INK, "aria": False},
-            "encoding": axes,
-        },
-        {"data": {"name": "best"}, "mark": diamond | {"color": palette.RIVAL}, "encoding": axes},
-    ]
-    heading = {
-        "text": "Log-likelihood",
-        "subtitle": "Diamond: its maximum. Dots: 90% of the posterior.",
-        "subtitleColor": palette.GREY,
-    }
-    return Figure(
-        "Likelihood surface",
-        "The likelihood over the two shock sizes, with its maximum and the posterior.",
-        {"title": heading, "height": 340, "layer": layers},
-        {"cells": cells, "best": best},
-        pd.concat({"Maximum": best, "Middle of a cell": cells}, names=["Point"]).droplevel(1),
-        NILE,
-    )
+    table = pd.concat({"Maximum": best, "Middle of a cell": cells}, names=["Point"]).droplevel(1)
+    description = "The likelihood over the two shock sizes, with its maximum and the posterior."
+    datasets, table = {"values": cells, "best": best}, table.rename(columns=headings)
+    return Figure("Likelihood surface", description, panels, datasets, table, NILE)
 
 
 def plug_in(surface: level.Surface) -> Figure:
-    marks = [
-        Dots("Observed", surface.y),
-        *banded("Posterior forecast", surface.averaged),
-        Line("Plug-in forecast, 5%", surface.plug_in["lower"], palette.RIVAL, dashed=True),
-        Line("Plug-in forecast, 95%", surface.plug_in["upper"], palette.RIVAL, dashed=True),
-    ]
-    return plot(
-        "Plug-in and posterior forecasts",
-        surface.y.index.append(surface.averaged.index),
-        [Panel(data.about(surface.y).heading, marks, 250)],
-        source=NILE,
-    )
+    heading, index = data.about(surface.y).heading, surface.y.index.append(surface.averaged.index)
+    columns = Columns(index, heading, {"Observed": surface.y})
+    columns.add("Posterior forecast", surface.averaged)
+    columns.add("Plug-in forecast", surface.plug_in)
+
+    def panels() -> Panels:
+        forecasts = *banded("Posterior forecast"), *outlined("Plug-in forecast", palette.RIVAL)
+        return [panel(heading, 250, dots("Observed"), *forecasts)]
+
+    return columns.figure("Plug-in and posterior forecasts", panels, source=NILE)
 
 
 def as_of(year: int, gap: bool, kind: str) -> Figure:
-    y = data.load("Nile")
-    known = data.leave_out(y, 1891, 1910) if gap else y
+    flow = data.load("Nile")
+    known = data.leave_out(flow, 1891, 1910) if gap else flow
     known = known.mask(known.index.year > year)
-    tables = level.beliefs(known)
-    labels = {name: f"{name.capitalize()} level" for name in tables}
-    lines = [
-        Line(labels[name], tables[name]["mean"], colour, width=3 if name == kind else 1.2)
-        for name, colour in palette.BELIEFS.items()
-    ]
-    band, _ = banded(labels[kind], tables[kind], palette.BELIEFS[kind])
-    marks = [Dots("Observed", known), band, *lines]
-    panel = Panel(data.about(y).heading, marks, 320, domain=(400, 1500))
-    return plot(
-        f"Predicted, filtered and smoothed, as of {year}",
-        y.index,
-        [panel],
-        source=NILE,
-        marker=pd.Period(str(year)),
-    )
+    columns = Columns(flow.index, heading := data.about(flow).heading, {"Observed": known})
+    names = {each: f"{each.capitalize()} level" for each in palette.BELIEFS}
+    for each, table in level.beliefs(known).items():
+        columns.add(names[each], table if each == kind else table["mean"])
+
+    def panels() -> Panels:
+        hues = palette.BELIEFS
+        lines = [line(names[each], hues[each], 3 if each == kind else 1.2) for each in names]
+        drawn = dots("Observed"), band(names[kind], hues[kind]), *lines
+        return [panel(heading, 270, *drawn, domain=[400, 1500])]
+
+    title = f"Predicted, filtered and smoothed, as of {year}"
+    return columns.figure(title, panels, source=NILE, now=pd.Period(str(year)))
+
+
+def policy_tradeoff(hawk: float) -> Figure:
+    """The small New Keynesian model's responses to a cost-push shock, when the policy rate answers
+    inflation by `hawk`. The axes hold every rule from 1.05 to 3, so they stay still."""
+    rules, parts = {"This rule": _economy(hawk), "Taylor's rule, 1.5": _economy(1.5)}, []
+    for series in ("infl", "gap", "ffr"):
+        ends = np.r_[*(_economy(h).response(series, "e_u")["mean"] for h in (1.05, 1.5, 3))]
+        parts.append(response(rules, series, "e_u", (ends.min(), ends.max())))
+    description = "Inflation, the output gap and the policy rate, under this rule and Taylor's."
+    return grid("Responses to a cost-push shock", description, parts)
+
+
+@lru_cache(maxsize=64)
+def _economy(hawk: float) -> dsge.Analysis:
+    return dsge.SmallNK().analyse({"psi1": hawk})

@@ -1,49 +1,48 @@
 """Charts of a Beta prior on the chance of staying in a regime."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from modelkit.arrays import Array
 from modelkit.charts import palette
-from modelkit.charts.figure import Figure
-from modelkit.charts.marks import Band, Line, Mark, Panel
-from modelkit.charts.plot import plot
+from modelkit.charts.columns import Columns
+from modelkit.charts.figure import Figure, Panels
+from modelkit.charts.layers import DASHED, area, chances, line, panel
 from modelkit.charts.strips import strips
 from modelkit.priors import REFERENCE_SHAPES, StayPrior
 
 CHANCES = pd.Index(np.linspace(0.0025, 0.9975, 200), name="Chance of staying another period")
 
 
-def _filled(label: str, values: Array, colour: str, width: float = 3) -> list[Mark]:
-    return [Band(f"{label}, shading", 0, values, colour), Line(label, values, colour, width=width)]
-
-
-def _densities(title: str, marks: list[Mark], description: str = "") -> Figure:
-    figure = plot(title, CHANCES, [Panel("Density", marks, 300)], description=description)
-    lines = {f"Density: {mark.label}": mark.values for mark in marks if isinstance(mark, Line)}
-    return replace(figure, table=pd.DataFrame(lines, CHANCES))
+def _densities(priors: dict[str, StayPrior]) -> Columns:
+    curves = {name: prior.density(CHANCES.to_numpy()) for name, prior in priors.items()}
+    return Columns(CHANCES, "Density", curves)
 
 
 def density(prior: StayPrior) -> Figure:
     """The prior among the five reference curves."""
-    marks = _filled("Your prior", prior.density(CHANCES.to_numpy()), palette.ESTIMATE)
-    for shape, colour in zip(REFERENCE_SHAPES, palette.CYCLE[1:], strict=False):
-        other = StayPrior(*shape)
-        marks.append(Line(str(other), other.density(CHANCES.to_numpy()), colour, True, 1.4))
+    others = {str(StayPrior(*shape)): StayPrior(*shape) for shape in REFERENCE_SHAPES}
+    colours = dict(zip(others, palette.CYCLE[1:], strict=False))
+
+    def panels() -> Panels:
+        lines = [line(name, colour, 1.4, strokeDash=DASHED) for name, colour in colours.items()]
+        return [panel("Density", 260, area("Your prior"), line("Your prior", width=3), *lines)]
+
     description = f"The {prior} density beside five reference priors."
-    return _densities("Prior on the chance of staying", marks, description)
+    columns = _densities({"Your prior": prior} | others)
+    return columns.figure("Prior on the chance of staying", panels, description)
 
 
 def durations(prior: StayPrior) -> Figure:
     periods = pd.Index(np.geomspace(1, 400, 120), name="Periods (log scale)")
+    columns, title = Columns(periods), "Chance that a regime's expected length exceeds"
     above = prior.duration_above(periods.to_numpy())
-    title = "Chance that a regime's expected length exceeds"
-    marks = _filled("Chance", above, palette.ESTIMATE, width=2)
-    panel = Panel(title, marks, 220, levels=[0.5], domain=(0, 1), format=".0%")
-    table = pd.DataFrame({f"{title} this many periods": above}, periods.rename("Periods"))
-    return replace(plot("Expected length of a regime", periods, [panel], log_x=True), table=table)
+    columns.add("Chance", above, f"{title} this many periods", ".0%")
+
+    def panels() -> Panels:
+        return [chances(title, 200, area("Chance"), line("Chance"))]
+
+    table = pd.DataFrame(columns.table, periods.rename("Periods"))
+    return columns.figure("Expected length of a regime", panels, log_x=True, table=table)
 
 
 def histories(prior: StayPrior, seed: int = 1) -> Figure:
@@ -55,12 +54,17 @@ def histories(prior: StayPrior, seed: int = 1) -> Figure:
 
 
 def update(prior: StayPrior, stays: int, switches: int) -> Figure:
-    chances = CHANCES.to_numpy()
-    marks = [
-        *_filled("Prior", prior.density(chances), palette.PRIOR),
-        *_filled("Posterior", prior.updated(stays, switches).density(chances), palette.ESTIMATE),
-    ]
-    if stays + switches:
-        likelihood = StayPrior(stays + 1, switches + 1).density(chances)
-        marks.append(Line("Likelihood, scaled to area 1", likelihood, palette.RIVAL, dashed=True))
-    return _densities("From prior to posterior", marks)
+    likelihood = "Likelihood, scaled to area 1"  # flat if nothing has been seen
+    curves = {"Prior": prior, "Posterior": prior.updated(stays, switches)}
+
+    def panels() -> Panels:
+        before = area("Prior", palette.PRIOR), line("Prior", palette.PRIOR, 3)
+        after = area("Posterior"), line("Posterior", width=3)
+        return [
+            panel(
+                "Density", 260, *before, *after, line(likelihood, palette.RIVAL, strokeDash=DASHED)
+            )
+        ]
+
+    columns = _densities(curves | {likelihood: StayPrior(stays + 1, switches + 1)})
+    return columns.figure("From prior to posterior", panels)

@@ -2,89 +2,72 @@
 
 from collections.abc import Mapping
 from functools import reduce
+from string import ascii_uppercase
 from typing import Any
 
+import altair as alt
 import numpy as np
 import pandas as pd
 
 from modelkit.arrays import interval
-from modelkit.charts import palette
-from modelkit.charts.figure import Figure
-from modelkit.charts.marks import Band, Dots, Line, Mark, Panel, banded, fan
-from modelkit.charts.plot import plot
+from modelkit.charts import layers, palette
+from modelkit.charts.columns import Columns, fan_table, title
+from modelkit.charts.figure import Figure, Panels
+from modelkit.charts.layers import area, banded, chances, dots, fan, line, outlined, panel
+from modelkit.charts.series import data_panel, with_data
 from modelkit.charts.strips import strips
 from modelkit.data import About, about, as_series
 from modelkit.regime import Fit, Model
-
-
-def _chances(title: str, marks: list[Mark], height: int = 230, legend: bool = True) -> Panel:
-    return Panel(title, marks, height, levels=[0.5], domain=(0, 1), format=".0%", legend=legend)
 
 
 def _chance_of(fit: Fit, regime: str) -> str:
     return f"Chance of {fit.model.in_words(regime)}"
 
 
-def _probability(fit: Fit, kind: str, regime: str, label: str, colour: str) -> list[Mark]:
+def _probability(fit: Fit, kind: str, regime: str) -> dict[str, pd.Series]:
     lower, upper = fit.bands(kind)
-    table = {
-        "mean": fit.probabilities(kind)[regime],
-        "lower": lower[regime],
-        "upper": upper[regime],
-    }
-    return banded(label, table, colour)
+    return {"mean": fit.probabilities(kind)[regime], "lower": lower[regime], "upper": upper[regime]}
 
 
-def _series(y: pd.Series, info: About, *marks: Mark, height: int = 170) -> Panel:
-    zero = [0.0] if y.min() < y.max() - y.min() and y.max() > y.min() - y.max() else []
-    line = Line("Data", y, palette.DATA, width=1.4)
-    return Panel(info.heading, [line, *marks], height, levels=zero)
-
-
-def _plot(
-    title: str, index: pd.Index, panels: list[Panel], info: About, description: str
-) -> Figure:
-    return plot(
-        title, index, panels, description=description, source=info.credit, shade=info.american
-    )
+def _shown(fit: Fit) -> dict[str, str]:
+    """The regimes to draw, with their colours. Of two, the first says it all."""
+    colours = list(palette.of_regimes(fit.regimes).items())
+    return dict(colours if len(colours) > 2 else colours[:-1])
 
 
 def probabilities(fit: Fit, kind: str = "filtered", info: About | None = None) -> Figure:
-    """The chance of each regime with its 90% band, above the series. Of two, only the first."""
-    info = info or about(fit.y)
-    colours = palette.of_regimes(fit.regimes)
-    shown = fit.regimes if len(fit.regimes) > 2 else fit.regimes[: len(fit.regimes) - 1]
-    panels = [
-        _chances(
-            f"{_chance_of(fit, name)} ({kind}, with 90% band)",
-            _probability(fit, kind, name, _chance_of(fit, name), colours[name]),
-            height=240 if len(shown) == 1 else 100,
-        )
-        for name in shown
-    ]
+    """The chance of each regime with its 90% band, above the series."""
+    info, colours, note = info or about(fit.y), {}, f"({kind}, with 90% band)"
+    columns = with_data(fit.y.index, fit.y, info)
+    for regime, colour in _shown(fit).items():
+        colours[name := _chance_of(fit, regime)] = colour
+        columns.add(name, _probability(fit, kind, regime), f"{name} {note}", ".0%")
+
+    def panels() -> Panels:
+        height = 180 if len(colours) == 1 else 55
+        above = [chances(f"{n} {note}", height, *banded(n, c)) for n, c in colours.items()]
+        return [*above, data_panel(info, {0: 280, 1: 105}.get(len(colours), 70))]
+
     description = f"The {kind} chance of each regime by date, above the series."
-    return _plot(
-        "Regime probabilities", fit.y.index, [*panels, _series(fit.y, info)], info, description
-    )
+    return columns.figure("Regime probabilities", panels, description, info)
 
 
 def stories(fit: Fit, info: About | None = None) -> Figure:
-    info, regime = info or about(fit.y), fit.regimes[0]
-    colour = palette.of_regimes(fit.regimes)[regime]
-    panels = [
-        _chances(
-            f"Story {i + 1} ({story.probability:.0%}): chance of {fit.model.in_words(regime)}",
-            [
-                Band("Chance", 0, story.smoothed[regime], colour),
-                Line("Chance", story.smoothed[regime], colour),
-            ],
-            height=90,
-            legend=False,
-        )
-        for i, story in enumerate(fit.stories)
-    ]
+    regime, columns = fit.regimes[0], Columns(fit.y.index)
+    colour, subject = palette.of_regimes(fit.regimes)[regime], fit.model.in_words(regime)
+    names, titles = [f"Story {i + 1}" for i in range(len(fit.stories))], []
+    for name, story in zip(names, fit.stories, strict=True):
+        titles.append(f"{name} ({story.probability:.0%}): chance of {subject}")
+        columns.add(name, story.smoothed[regime], titles[-1], ".0%")
+    columns.titles(*titles)
+
+    def panels() -> Panels:
+        return [
+            chances(title(i), 75, area(n, colour), line(n, colour)) for i, n in enumerate(names)
+        ]
+
     description = "Smoothed regime probabilities within each mode of the posterior."
-    return _plot("The posterior's stories", fit.y.index, panels, info, description)
+    return columns.figure("The posterior's stories", panels, description, info or about(fit.y))
 
 
 def paths(fit: Fit, info: About | None = None) -> Figure:
@@ -97,125 +80,127 @@ def paths(fit: Fit, info: About | None = None) -> Figure:
 def comparison(
     fits: Mapping[str, Fit], kind: str = "filtered", info: About | None = None
 ) -> Figure:
-    """The first regime of each fit. Fits whose first regime has the same name share a panel.
-    All must have one frequency."""
-    last = list(fits.values())[-1]
-    info = info or about(last.y)
-    by_regime: dict[str, list[Mark]] = {}
-    for (label, fit), colour in zip(list(fits.items())[::-1], palette.CYCLE, strict=False):
-        if len(fit.regimes) > 1:
-            marks = _probability(fit, kind, fit.regimes[0], label, colour)
-            by_regime.setdefault(_chance_of(fit, fit.regimes[0]), []).extend(marks)
-    panels = [
-        _chances(
-            f"{name} ({kind})" + f": {marks[1].label}" * (len(marks) == 2),
-            marks,
-            260 // len(by_regime) + 20,
-        )
-        for name, marks in by_regime.items()
-    ]
+    """The first regime of each fit. Fits whose first regime has the same name share a panel, where
+    the last has its band filled. All must have one frequency. A fit's colour follows its letter,
+    if they are named "A: ...", "B: ...", and otherwise its position."""
+    last, letters = list(fits.values())[-1], [label.partition(":")[0] for label in fits]
+    info, heading = info or about(last.y), f"Fits compared: {', '.join(letters)}"
+    if len(set(letters) & set(palette.FITS)) < len(fits):
+        letters = list(ascii_uppercase[: len(fits)])
+    hues = dict(zip(ascii_uppercase, [*palette.FITS.values(), *palette.CYCLE] * 3, strict=False))
     index = reduce(pd.Index.union, (fit.y.index for fit in fits.values()))
-    index = as_series(pd.Series(0.0, index)).index
-    description = "Regime probabilities under each of the fits being compared."
-    return _plot(
-        f"Fits compared: {', '.join(label.partition(':')[0] for label in fits)}",
-        index,
-        [*panels, _series(last.y, info, height=120)],
-        info,
-        description,
-    )
+    columns = with_data(as_series(pd.Series(0.0, index)).index, last.y, info)
+    groups: dict[str, list[str]] = {}
+    labels = {}
+    for letter, (label, fit) in zip(letters, fits.items(), strict=False):
+        if len(fit.regimes) > 1:
+            subject = f"{_chance_of(fit, fit.regimes[0])} ({kind})"
+            groups.setdefault(subject, []).append(letter)
+            labels[letter] = layers.breakable(f"{letter}: {label.removeprefix(f'{letter}: ')}")
+            chance = _probability(fit, kind, fit.regimes[0])
+            columns.add(f"Fit {letter}", chance, f"{subject}: {label}", ".0%")
+    if listed := sorted(labels):  # the legend's words are data, since a slider changes them
+        key = {
+            "label": [labels[letter] for letter in listed],
+            "longest": max(map(len, labels.values())),
+        }
+        columns.datasets["key"] = pd.DataFrame(key)
+
+    def panels() -> Panels:
+        charts = []
+        for subject, (*rivals, own) in groups.items():
+            drawn = [layer for r in rivals for layer in outlined(f"Fit {r}", hues[r], 1.4)]
+            drawn += banded(f"Fit {own}", hues[own], 1.6)
+            charts.append(chances(subject, 130 // len(groups) + 40, *drawn, key=False))
+        if charts:
+            legend = layers.legend("data('key')[0].longest", labelExpr=layers.fitted("datum.label"))
+            scale = alt.Scale(range=[hues[letter] for letter in listed])
+            swatches = alt.Chart(alt.NamedData("key")).mark_square(opacity=0)
+            colour = alt.Color("label:N", scale=scale, legend=legend)
+            charts[0].layer.append(swatches.encode(x=alt.value(0), color=colour))
+        return [*charts, data_panel(info, 80)]
+
+    description = "Regime probabilities under each of the fits being compared, with 90% bands."
+    return columns.figure(heading, panels, description, info)
 
 
 def sensitivity(table: pd.DataFrame, info: About, model: Model | None = None) -> Figure:
     """`table` is from `regime.sensitivity`. The fit's `model` can put its regimes in words."""
-    regime = table.columns[0][1]
-    lines = table.xs(regime, axis=1, level="regime")
-    regime = model.in_words(regime) if model else regime
-    shades = ["#E08A12", "#CF9350", "#AE9884", "#8A94A6", "#6290BF", "#3C80C8", "#2563B8"]
-    marks: list[Mark] = [
-        Line(f"Stickiness {sticky}", lines[sticky], shade, width=1.6)
-        for sticky, shade in zip(lines, shades, strict=True)
-    ]
-    description = f"The chance of {regime} by date, with a line for each stickiness from 1 to 100."
-    return _plot(
-        "Sensitivity to stickiness",
-        table.index,
-        [_chances(f"Chance of {regime}", marks, 300)],
-        info,
-        description,
-    )
+    lines = table.xs(regime := table.columns[0][1], axis=1, level="regime")
+    subject = f"Chance of {model.in_words(regime) if model else regime}"
+    columns, names = Columns(table.index, subject), [f"Stickiness {sticky}" for sticky in lines]
+    for name, sticky in zip(names, lines, strict=True):
+        columns.add(name, lines[sticky], format=".0%")
+
+    def panels() -> Panels:
+        shades = ["#E08A12", "#CF9350", "#AE9884", "#8A94A6", "#6290BF", "#3C80C8", "#2563B8"]
+        return [
+            chances(subject, 270, *(line(*each, 1.6) for each in zip(names, shades, strict=True)))
+        ]
+
+    description = f"{subject} by date, with a line for each stickiness from 1 to 100."
+    return columns.figure("Sensitivity to stickiness", panels, description, info)
 
 
 def forecast(fit: Fit, horizon: int, x: Any = None, info: About | None = None) -> Figure:
     info, outlook = info or about(fit.y), fit.outlook(horizon, x)
     history = fit.y.iloc[-max(3 * horizon, 20) :]
-    panels = [_series(history, info, *fan("Forecast", outlook, start=history), height=240)]
-    lower, upper = fit.bands("filtered")
-    past = {"mean": fit.probabilities("filtered"), "lower": lower, "upper": upper}
+    future, colours = fan_table(outlook, history), {}
+    columns = with_data(history.index.append(outlook.dates), history, info, keep=future)
+    columns.add("Forecast", future)
     ahead = (outlook.regimes.mean(axis=-1), *interval(outlook.regimes, axis=-1))
-    joined = {
-        part: pd.concat([past[part], pd.DataFrame(values, outlook.dates, fit.regimes)])
-        for part, values in zip(past, ahead, strict=True)
-    }
-    marks = [
-        mark
-        for name, colour in palette.of_regimes(fit.regimes).items()
-        if len(fit.regimes) > 2 or name == fit.regimes[0]
-        for mark in banded(_chance_of(fit, name), {p: t[name] for p, t in joined.items()}, colour)
-    ]
-    if len(fit.regimes) > 1:
-        subject = fit.model.in_words(fit.regimes[0]) if len(fit.regimes) == 2 else "each regime"
-        panels.append(_chances(f"Chance of {subject} (filtered, then forecast)", marks, 150))
-    return plot(
-        "Forecast",
-        history.index.append(outlook.dates),
-        panels,
-        description="Forecast fans for the series and the regimes, after the latest data.",
-        source=info.credit,
-        marker=history.index[-1],
-    )
+    for i, (regime, colour) in enumerate(_shown(fit).items()):
+        past = _probability(fit, "filtered", regime)
+        joined = {
+            part: np.r_[past[part].to_numpy()[-len(history) :], later[:, i]]
+            for part, later in zip(past, ahead, strict=True)
+        }
+        colours[name := _chance_of(fit, regime)] = colour
+        columns.add(name, joined, f"{name} (filtered, then forecast)", ".0%")
+
+    def panels() -> Panels:
+        upper, lower = (170, 95) if len(colours) < 2 else (120, 45)
+        below = [
+            chances(f"{n} (filtered, then forecast)", lower, *banded(n, c))
+            for n, c in colours.items()
+        ]
+        return [data_panel(info, upper, *fan("Forecast")), *below]
+
+    description = "Forecast fans for the series and the regimes, after the latest data."
+    return columns.figure("Forecast", panels, description, info.credit, now=history.index[-1])
 
 
 def replicates(fit: Fit, info: About | None = None) -> Figure:
-    info = info or about(fit.y)
-    simulated = fit.replicate(4)
-    panels = [
-        Panel(
-            f"Simulation {i} from the fit",
-            [Line("Value", simulated[i], width=1.2, heading=f"{info.heading}: Simulation {i}")],
-            80,
-            legend=False,
-        )
-        for i in range(1, 4)
-    ]
+    info, simulated = info or about(fit.y), fit.replicate(4)
+    columns, names = with_data(fit.y.index, fit.y, info), [f"Simulation {i}" for i in (1, 2, 3)]
+    for i, name in enumerate(names, 1):
+        columns.add_clipped(name, simulated[i])
+
+    def panels() -> Panels:
+        drawn = {name: layers.clipped(name, palette.ESTIMATE, 1.2) for name in names}
+        return [data_panel(info, 60), *(panel(f"{n} from the fit", 60, *drawn[n]) for n in names)]
+
     description = "The data above three series simulated from the fitted model."
-    panels.insert(0, _series(fit.y, info, height=80))
-    return plot(
-        "Data and simulations", fit.y.index, panels, description=description, source=info.credit
-    )
+    return columns.figure("Data and simulations", panels, description, info.credit)
 
 
 def against_truth(fit: Fit, regimes: pd.Series) -> Figure:
     """`regimes` holds the 0s (A) and 1s (B) that a made-up series was really in."""
-    truth, regime = regimes == 0, fit.matching(regimes)[0]
-    index = pd.RangeIndex(1, len(truth) + 1, name="Period")
-    actual = Band(
-        "Really in regime A (1 = yes)", 0, truth.to_numpy(dtype=float), palette.GREY, solid=True
-    )
-    lower, upper = (band[regime].to_numpy() for band in fit.bands())
-    table = {"mean": fit.probabilities()[regime].to_numpy(), "lower": lower, "upper": upper}
-    values = fit.y.to_numpy()
-    dots: list[Mark] = [
-        Dots(f"From regime {name}", np.where(truth == inside, values, np.nan), colour)
-        for name, inside, colour in (("A", True, palette.BLUE), ("B", False, palette.ORANGE))
-    ]
-    panels = [
-        _chances(
-            "Chance of regime A (smoothed, with 90% band)", [actual, *banded("Estimate", table)]
-        ),
-        Panel("Simulated series", dots, 180),
-    ]
+    truth, subject = (regimes == 0).to_numpy(), "Chance of regime A (smoothed, with 90% band)"
+    columns = Columns(pd.RangeIndex(1, len(truth) + 1, name="Period"), subject)
+    chance = _probability(fit, "smoothed", fit.matching(regimes)[0])
+    columns.add(actual := "Really in regime A (1 = yes)", truth)
+    columns.add("Estimate", {part: each.to_numpy() for part, each in chance.items()}, format=".0%")
+    for name, inside in (("From regime A", truth), ("From regime B", ~truth)):
+        columns.add(name, np.where(inside, fit.y, np.nan), f"Simulated series: {name}")
+
+    def panels() -> Panels:
+        spells = area(actual, palette.GREY, interpolate="step")
+        series = dots("From regime A", palette.BLUE), dots("From regime B", palette.ORANGE)
+        return [
+            chances(subject, 130, spells, *banded("Estimate")),
+            panel("Simulated series", 100, *series),
+        ]
+
     description = "The estimated chance of regime A against the periods that were really in it."
-    return plot(
-        "Truth and estimate", index, panels, description=description, source="Simulated data."
-    )
+    return columns.figure("Truth and estimate", panels, description, "Simulated data.")

@@ -1,11 +1,13 @@
 """Sequences of regimes as strips of colour."""
 
+import altair as alt
 import numpy as np
 import pandas as pd
 
 from modelkit.charts import palette
-from modelkit.charts.figure import Figure
-from modelkit.charts.plot import positions
+from modelkit.charts.columns import kind_of, positions, x_axis
+from modelkit.charts.figure import Figure, Panels
+from modelkit.charts.layers import colours, titled
 
 
 def strips(title: str, paths: pd.DataFrame, regimes: list[str], source: str = "") -> Figure:
@@ -18,33 +20,23 @@ def strips(title: str, paths: pd.DataFrame, regimes: list[str], source: str = ""
         bounds = np.r_[0, np.flatnonzero(path[1:] != path[:-1]) + 1, len(path)]
         spells = zip(edges[bounds[:-1]], edges[bounds[1:]], path[bounds[:-1]], strict=True)
         rows += [(str(name), *spell) for spell in spells]
-    dated = isinstance(paths.index, pd.PeriodIndex)
-    colours = palette.of_regimes(regimes)
-    spec = {
-        "data": {"name": "spells"},
-        "title": title,
-        "height": 100 + 17 * paths.shape[1],
-        "mark": {"type": "bar", "aria": False, "cornerRadius": 0},
-        "encoding": {
-            "x": {
-                "field": "from",
-                "type": "temporal" if dated else "quantitative",
-                "title": None if dated else paths.index.name,
-                "scale": {"type": "utc", "nice": False}
-                if dated
-                else {"nice": False, "zero": False},
-                "axis": {"grid": False, "tickCount": {"expr": "max(3, width / 90)"}},
-            },
-            "x2": {"field": "until"},
-            "y": {"field": "path", "type": "ordinal", "axis": None, "sort": None},
-            "color": {
-                "field": "regime",
-                "title": None,
-                "scale": {"domain": list(colours), "range": list(colours.values())},
-            },
-        },
-    }
-    spells_table = pd.DataFrame(rows, columns=["path", "from", "until", "regime"])
+    kind, x_name, height = kind_of(paths.index), str(paths.index.name), 20 * paths.shape[1]
+
+    def panels() -> Panels:
+        bars = (
+            alt.Chart()
+            .mark_bar(cornerRadius=0)
+            .encode(
+                x=x_axis("from", kind, x_name),
+                x2="until",
+                y=alt.Y("Path:O", axis=None, sort=None),
+                color=colours("Regime", palette.of_regimes(regimes)),
+                tooltip=["Path:N", "Regime:N"],
+            )
+        )
+        return [titled(title, height, bars)]
+
+    values = pd.DataFrame(rows, columns=["Path", "from", "until", "Regime"])
     description = f"{title}: strips coloured by the regime at each period."
-    table = paths.rename_axis("date") if dated else paths
-    return Figure(title, description, spec, {"spells": spells_table}, table, source)
+    table = paths.rename_axis("date") if isinstance(paths.index, pd.PeriodIndex) else paths
+    return Figure(title, description, panels, {"values": values}, table, source)

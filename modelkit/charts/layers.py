@@ -1,0 +1,166 @@
+"""The Altair layers that many charts share. Each draws the column `name` of a `Columns`, which
+also gives it its x axis. A layer with a `description` is listed in its panel's legend."""
+
+import textwrap
+from typing import Any
+
+import altair as alt
+
+from modelkit.charts.palette import ESTIMATE, GREY
+from modelkit.charts.render import UNPRINTABLE
+
+INK = alt.ExprRef("ink")  # for data: the colour of the theme's text
+DASHED = [5, 4]
+BREAK = "\u200b"  # an invisible space, where a narrow chart starts a new line
+ACROSS: dict[str, Any] = {"x": alt.value(0), "x2": alt.value("width")}
+
+
+def plain(text: str) -> str:
+    """Vega-Lite pastes titles and labels into expressions, so they mustn't hold string syntax."""
+    return " ".join(UNPRINTABLE.sub(" ", text).translate({34: "”", 39: "\u2019", 92: "/"}).split())
+
+
+def field(name: str) -> str:
+    """A column's name in the dataset, where dots and brackets would mean a nested field."""
+    return plain(name).translate({46: "\u2024", 91: "\uff3b", 93: "\uff3d"})
+
+
+def y(name: str) -> alt.Y:
+    return alt.Y(field=field(name), type="quantitative", title=None)
+
+
+def line(name: str, colour: Any = ESTIMATE, width: float = 2, **style: Any) -> alt.Chart:
+    chart = alt.Chart(description=name).encode(y=y(name))
+    return chart.mark_line(color=colour, strokeWidth=width, strokeJoin="round", **style)
+
+
+def dots(name: str, colour: Any = INK, size: float = 22) -> alt.Chart:
+    chart = alt.Chart(description=name).encode(y=y(name))
+    return chart.mark_circle(color=colour, size=size, opacity=0.75)
+
+
+def stems(name: str, colour: str = ESTIMATE) -> alt.Chart:
+    return alt.Chart().mark_rule(color=colour, strokeWidth=4).encode(y=y(name), y2=alt.datum(0))
+
+
+def area(name: str, colour: str = ESTIMATE, opacity: float = 0.22, **style: Any) -> alt.Chart:
+    chart = alt.Chart(description=name).encode(y=y(name), y2=alt.datum(0))
+    return chart.mark_area(color=colour, opacity=opacity, **style)
+
+
+def band(name: str, colour: str = ESTIMATE, share: int = 90) -> alt.Chart:
+    lower, upper = (f"{name}, {share}% band {end}" for end in ("lower", "upper"))
+    chart = alt.Chart().encode(y=y(lower), y2=alt.Y2(field=field(upper)))
+    return chart.mark_area(color=colour, opacity=0.22)
+
+
+def banded(name: str, colour: str = ESTIMATE, width: float = 2) -> list[alt.Chart]:
+    return [band(name, colour), line(name, colour, width)]
+
+
+def fan(name: str, colour: str = ESTIMATE) -> list[alt.Chart]:
+    return [band(name, colour, 50), *banded(name, colour)]
+
+
+def outlined(name: str, colour: str, width: float = 2) -> list[alt.Chart]:
+    """A line with its 90% band as two dotted edges. Two filled bands would mix into a wash."""
+    edge = alt.Chart().mark_line(color=colour, strokeWidth=width / 2 + 0.2, strokeDash=[2, 2])
+    edges = [edge.encode(y=y(f"{name}, 90% band {end}")) for end in ("lower", "upper")]
+    return [*edges, line(name, colour, width)]
+
+
+def level(value: float) -> alt.Chart:
+    rule = alt.Chart(alt.sequence(0, 1)).mark_rule(color=GREY, strokeDash=[3, 3])
+    return rule.encode(y=alt.datum(value), **ACROSS)
+
+
+def where(name: str) -> alt.Chart:
+    """The start of a layer that draws only the rows in which a column has a value."""
+    return alt.Chart().transform_filter(f"isValid(datum['{field(name)}'])")
+
+
+def reach() -> alt.Chart:
+    """Stretches the y axis to the values given to `Columns.reach`."""
+    return where("_reach").mark_point(opacity=0).encode(y=y("_reach"))
+
+
+def clipped(name: str, colour: Any = INK, width: float = 1.4) -> list[alt.Chart]:
+    """The line of `Columns.add_clipped`, with an arrowhead and a number where it is cut short."""
+    drawn, side, text = (f"_{name} {part}" for part in ("clipped", "side", "text"))
+    shape = alt.ExprRef(f"datum['{field(side)}'] > 0 ? 'triangle-up' : 'triangle-down'")
+    late = "datum._late"  # in the right half of the chart, the number goes on the left
+    align, dx = alt.ExprRef(f"{late} ? 'right' : 'left'"), alt.ExprRef(f"{late} ? -8 : 8")
+    heads = where(side).mark_point(shape=shape, color=colour, filled=True, size=70, opacity=1)
+    numbers = where(text).mark_text(align=align, dx=dx, color=colour, fontSize=12)
+    path = line(drawn, colour, width)
+    path.description = name
+    return [
+        path,
+        heads.encode(y=y(drawn)),
+        numbers.encode(y=y(drawn), text=alt.Text(field=field(text), type="nominal")),
+    ]
+
+
+def breakable(text: str) -> str:
+    return f" {BREAK}".join(textwrap.wrap(plain(text), 40))
+
+
+def fitted(expression: str) -> str:
+    """An expression for `breakable` text: on one line if there is room for it."""
+    return f"7 * length({expression}) > room + 20 ? split({expression}, '{BREAK}') : {expression}"
+
+
+def legend(longest: int | str, **options: Any) -> alt.Legend:
+    """In as many columns as there is room for, given the length of the longest label."""
+    columns = alt.ExprRef(f"max(1, floor(room / (28 + 6 * {longest})))")
+    return alt.Legend(title=None, columns=columns, labelLimit=0, symbolOpacity=1, **options)
+
+
+def colours(column: str, by_label: dict[str, Any]) -> alt.Color:
+    scale = alt.Scale(domain=list(map(plain, by_label)), range=list(by_label.values()))
+    return alt.Color(f"{column}:N", scale=scale, legend=legend(max(map(len, by_label))))
+
+
+def panel(
+    title: str | alt.ExprRef,
+    height: int,
+    *layers: alt.Chart,
+    unit: str = "",
+    key: bool = True,
+    **axis: Any,
+) -> alt.LayerChart:
+    """Layers under a title, with a legend (`key`) if several are described. `axis` has options
+    for the first layer's y axis, and may fix its `domain`."""
+    listed = {
+        each.description: each.mark.color
+        for each in layers
+        if each.description is not alt.Undefined
+    }
+    first = layers[0].encoding["y"]
+    if "domain" in axis:
+        first["scale"] = alt.Scale(domain=axis.pop("domain"), clamp=True)
+    first["axis"] = alt.Axis(minExtent=42, tickCount=max(2, height // 45), **axis)
+    if key and len(listed) > 1:
+        swatch = alt.Chart(alt.sequence(0, 1)).mark_square(opacity=0)
+        layers += (swatch.encode(x=alt.value(0), color=colours("data", listed)),)
+    return titled(title, height, *layers, unit=unit)
+
+
+def titled(
+    title: str | alt.ExprRef, height: int, *layers: alt.Chart, unit: str = ""
+) -> alt.LayerChart:
+    def text(words: Any) -> Any:
+        if not isinstance(words, str):
+            return words
+        return alt.ExprRef(fitted(f"'{breakable(words)}'")) if len(words) > 40 else plain(words)
+
+    heading = alt.TitleParams(text(title), subtitle=text(unit) or alt.Undefined)
+    chart = alt.LayerChart(title=heading if title else alt.Undefined, height=height)
+    chart.layer = list(layers)  # `alt.layer` would copy and hash every one
+    return chart
+
+
+def chances(
+    title: str | alt.ExprRef, height: int, *layers: alt.Chart, key: bool = True
+) -> alt.LayerChart:
+    return panel(title, height, *layers, level(0.5), key=key, domain=[0, 1], format=".0%")
