@@ -16,13 +16,8 @@ from modelkit.data import About, recessions
 from modelkit.data.periods import labels
 
 MAX_HOVER_POINTS = 1000
-ENDS = {
-    "mean": "",
-    "lower": ", 90% band lower",
-    "upper": ", 90% band upper",
-    "25%": ", 50% band lower",
-    "75%": ", 50% band upper",
-}
+ENDS = {"mean": "", "lower": ", 90% band lower", "upper": ", 90% band upper"}
+ENDS |= {"25%": ", 50% band lower", "75%": ", 50% band upper"}
 
 
 class Columns:
@@ -53,12 +48,10 @@ class Columns:
             if not name.startswith("_"):
                 self.table[heading + ENDS[part]], self.formats[name] = numbers, format
 
-    def add_clipped(
-        self, name: str, y: pd.Series, heading: str = "", keep: Any = (), format: str = ""
-    ) -> None:
+    def add_clipped(self, name: str, y: pd.Series, heading: str = "", keep: Any = ()) -> None:
         """For `layers.clipped`: a series whose outliers don't set the scale. The values in `keep`
         share its panel, so the line is cut no closer than they are."""
-        self.add(name, y, heading, format)
+        self.add(name, y, heading)
         values = self.values[field(name)]
         drawn = values.clip(*bulk(values, np.ravel(keep)))
         side = np.where(abs(values - drawn) > 0, np.sign(values - drawn), np.nan)
@@ -91,11 +84,7 @@ class Columns:
         at one x, and `table` takes the place of the columns' own."""
         index, values, datasets = self.index, self.values, self.datasets
         kind, name, formats = kind_of(index), str(index.name or ""), self.formats
-        dated, marked, titled = (
-            isinstance(index, pd.PeriodIndex),
-            now is not None,
-            "titles" in datasets,
-        )
+        dated, marked = kind in ("days", "months"), now is not None
         if shaded := isinstance(source, About) and source.american:
             datasets["recessions"] = _recessions(values["_x"])
         credit = source.credit if isinstance(source, About) else source
@@ -105,12 +94,15 @@ class Columns:
             values["_now"] = np.where(index == now, 1, np.nan)
         if hover:
             at = labels(index) if dated else np.char.mod("%.4g", values["_x"]).astype(object)
-            values["_at"] = np.where(self.hovered, at, None)  # type: ignore[call-overload]
-        fields = list(values)
+            values["_at"] = np.ma.array(at, mask=~self.hovered).filled(np.nan)
+        fields, titled = list(values), "titles" in datasets
 
         def stacked() -> Panels:
-            charts = panels()
-            behind = [_shading()] if shaded else []
+            charts, spans = (
+                list(panels()),
+                alt.Chart(alt.NamedData("recessions")).encode(x2="until"),
+            )
+            behind = [spans.mark_rect(color=GREY, opacity=0.22)] if shaded else []
             above = [where("_now").mark_rule(color=GREY, strokeWidth=1.5)] if marked else []
             above += [_hover("Date" if dated else name or "x", formats, fields)] if hover else []
             at_a_glance = sum(chart.height for chart in charts) <= 300  # one row of dates will do
@@ -119,8 +111,7 @@ class Columns:
                 x = x_axis("_x", kind, name * last, log_x, labels=last or not at_a_glance)
                 chart.layer = [*behind, *chart.layer, *above]
                 chart.layer += [unseen("titles")] if titled and last else []
-                chart.encoding = alt.SharedEncoding(x=x)
-            return charts
+                yield chart.encode(x=x)
 
         if table is None:
             table = pd.DataFrame(self.table, index.rename("date" if dated else name or "value"))
@@ -168,19 +159,10 @@ def x_axis(column: str, kind: str, name: str = "", log: bool = False, labels: bo
     return alt.X(f"{column}:T", title=None, scale=alt.Scale(type="utc", nice=False), axis=axis)
 
 
-def _shading() -> alt.Chart:
-    return (
-        alt.Chart(alt.NamedData("recessions"))
-        .mark_rect(color=GREY, opacity=0.22)
-        .encode(x2="until")
-    )
-
-
 def _recessions(x: Array) -> pd.DataFrame:
     """Clipped to the chart. Those outside it have no width, so the dataset is never empty."""
-    days = (
-        pd.PeriodIndex(months).asfreq("D", "end").asi8 + 1 for _, months in recessions().items()
-    )
+    peaks_and_troughs = (pd.PeriodIndex(months) for _, months in recessions().items())
+    days = (months.asfreq("D", "end").asi8 + 1 for months in peaks_and_troughs)
     start, until = (np.clip(each * 86_400_000.0, x[0], x[-1]) for each in days)
     return pd.DataFrame({"_x": start, "until": until})
 

@@ -6,22 +6,10 @@ import numpy as np
 import pandas as pd
 
 from modelkit import ets
-from modelkit.charts import palette
+from modelkit.charts import layers, palette
 from modelkit.charts.columns import Columns, fan_table, title
 from modelkit.charts.figure import Figure, Panels, grid
-from modelkit.charts.layers import (
-    DASHED,
-    INK,
-    band,
-    banded,
-    clipped,
-    fan,
-    level,
-    line,
-    outlined,
-    panel,
-    stems,
-)
+from modelkit.charts.layers import INK, banded, clipped, level, line, panel
 from modelkit.data import About, about
 from modelkit.data.frames import caption, future_frame
 from modelkit.data.periods import noun
@@ -55,21 +43,18 @@ def smoothing(fit: ets.Fit, info: About | None = None) -> Figure:
     columns.add_clipped("Data", fit.y, info.heading, keep=states["level"])
     columns.add("Level", states["level"])
     columns.titles(model)
-    units = {
-        "Slope": _per_period(fit.y, info),
-        "Season": "multiple of the level" if factor else info.unit,
-    }
-    units = {name: unit for name, unit in units.items() if name.lower() in states}
+    units = {"Slope": _per_period(fit.y, info)} if "slope" in states else {}
+    if "season" in states:
+        units["Season"] = "multiple of the level" if factor else info.unit
     for name, unit in units.items():
         columns.add(name, states[name.lower()], _with_unit(name, unit))
 
     def panels() -> Panels:
         smoothed = *clipped("Data", width=1), line("Level", palette.RIVAL, 1.4)
-        charts = [panel(title(0), 150, *smoothed, unit=info.heading)]
+        yield panel(title(0), 150, *smoothed, unit=info.heading)
         for name, unit in units.items():
             neutral = level(float(factor and name == "Season"))
-            charts.append(panel(name, 70, line(name, palette.RIVAL, 1.2), neutral, unit=unit))
-        return charts
+            yield panel(name, 70, line(name, palette.RIVAL, 1.2), neutral, unit=unit)
 
     description = "The series with its exponentially smoothed level, above the other components."
     return columns.figure("ETS decomposition", panels, description, info)
@@ -109,16 +94,14 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
             columns.add(f"{label}, smoothed", hindsight, f"{heading}: Smoothed")
 
     def panels() -> Panels:
-        charts = []
         for label, (unit, *_) in shown.items():
             drawn = banded(f"{label}, {kind}", palette.BELIEFS[kind], 1.3)
             if kind != "smoothed":
                 drawn.append(line(f"{label}, smoothed", palette.BELIEFS["smoothed"], 1.1))
             if label == "Trend":
-                charts.append(panel(title(0), 150, *clipped("Data", width=1), *drawn, unit=unit))
+                yield panel(title(0), 150, *clipped("Data", width=1), *drawn, unit=unit)
             else:
-                charts.append(panel(label, 70, *drawn, level(0), unit=unit, key=False))
-        return charts
+                yield panel(label, 70, *drawn, level(0), unit=unit, key=False)
 
     description = f"The series with its {kind} trend, above the other components, all with bands."
     return columns.figure("Structural decomposition", panels, description, info)
@@ -143,22 +126,22 @@ def forecasts(
     for name, table in tables.items():
         columns.add(name, table)
     predictors, assumed = _predictors(fit) if fit else {}, "held" if x is None else "scenario"
-    for name, path in future_frame(x, fit.problem.x, horizon).items() if fit else ():
-        past, subject = fit.problem.x[name], predictors[name]
+    known = fit.problem.x if fit else pd.DataFrame()
+    for name, subject in predictors.items():
+        past, path = known[name], future_frame(x, known, horizon)[name]
         columns.add(f"{subject.title}, data", past, f"{subject.heading}: Data")
         path = pd.concat([past.ffill().iloc[-1:], path])
         columns.add(f"{subject.title}, {assumed}", path, f"{subject.heading}: {assumed.title()}")
 
     def panels() -> Panels:
-        drawn = fan(names[0], palette.RIVAL)
+        drawn = layers.fan(names[0], palette.RIVAL)
         if "Structural" in names:
-            drawn = [*banded("Structural"), *outlined("ETS", palette.RIVAL)]
-            drawn += [line(held, palette.GREY, strokeDash=DASHED)] if held in names else []
-        charts = [panel(info.heading, 200 if predictors else 270, *clipped("Data"), *drawn)]
+            drawn = [*banded("Structural"), *layers.outlined("ETS", palette.RIVAL)]
+            drawn += [line(held, palette.GREY, strokeDash=[5, 4])] if held in names else []
+        yield panel(info.heading, 200 if predictors else 270, *clipped("Data"), *drawn)
         for each in predictors.values():
             paths = line(f"{each.title}, data", INK, 1.4), line(f"{each.title}, {assumed}")
-            charts.append(panel(f"{each.heading}: data, then {assumed}", 60, *paths, key=False))
-        return charts
+            yield panel(f"{each.heading}: data, then {assumed}", 60, *paths, key=False)
 
     description = "The latest data, then forecasts with their bands."
     return columns.figure("Forecasts", panels, description, info.credit, now=history.index[-1])
@@ -171,9 +154,8 @@ def residuals(errors: dict[str, pd.Series], info: About) -> Figure:
         columns.add_clipped(name, series, titles[name])
 
     def panels() -> Panels:
-        return [
-            panel(t, 105, *clipped(name, COLOURS[name], 1), level(0)) for name, t in titles.items()
-        ]
+        for name, heading in titles.items():
+            yield panel(heading, 105, *clipped(name, COLOURS[name], 1))
 
     return columns.figure("One-step errors", panels, source=info)
 
@@ -185,7 +167,8 @@ def autocorrelations(errors: dict[str, pd.Series]) -> Figure:
         columns.add(name, values, heading := f"{name}: autocorrelation")
 
         def panels() -> Panels:
-            return [panel(heading, 130, band("_noise", palette.GREY), stems(name, COLOURS[name]))]
+            stems = layers.stems(name, COLOURS[name])
+            yield panel(heading, 130, layers.band("_noise", palette.GREY), stems)
 
         return columns.figure(name, panels)
 
@@ -194,15 +177,15 @@ def autocorrelations(errors: dict[str, pd.Series]) -> Figure:
 
 
 def backtest(table: pd.DataFrame, info: About | None = None) -> Figure:
-    def part(measure: str, title: str, unit: str, aim: float = 0, **axis: str) -> Figure:
+    def part(measure: str, title: str, unit: str, aim: float = 0, format: str = "") -> Figure:
         scores = table[measure].unstack("forecaster").rename_axis("Periods ahead")
         columns = Columns(scores.index, _with_unit(title, unit))
         for name in COLOURS:
-            columns.add(name, scores[name], **axis)
+            columns.add(name, scores[name], format=format)
 
         def panels() -> Panels:
             lines = [line(name, colour) for name, colour in COLOURS.items()]
-            return [panel(title, 190, *lines, level(aim), unit=unit, **axis)]
+            yield panel(title, 190, *lines, level(aim, format), unit=unit)
 
         return columns.figure(title, panels)
 

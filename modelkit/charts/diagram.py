@@ -7,7 +7,7 @@ import pandas as pd
 from modelkit.arrays import Array
 from modelkit.charts import palette
 from modelkit.charts.figure import Figure, Panels
-from modelkit.charts.layers import INK, colours, titled
+from modelkit.charts.layers import INK, colours, panel
 
 RADIUS = 46  # all lengths are in pixels from the centre, so circles stay round at any width
 
@@ -44,14 +44,15 @@ def chain(transitions: pd.DataFrame) -> Figure:
         )
         colour = colours("regime", palette.of_regimes(names)).legend(None)
         tips = tips.mark_point(shape="triangle", filled=True, size=110, opacity=1)
-        layers = [
+        yield panel(
+            "",
+            height,
             nodes.mark_circle(size=(2 * RADIUS) ** 2, opacity=0.25).encode(color=colour),
             nodes.mark_text(fontSize=13, color=INK).encode(text="regime:N"),
             curves.mark_line(strokeWidth=2).encode(color=colour, detail="curve:N", order="step:Q"),
             tips.encode(color=colour, angle=alt.Angle("angle:Q", scale=None)),
             chances.mark_text(fontSize=13, color=INK, fontWeight="bold").encode(text="text:N"),
-        ]
-        return [titled("", height, *layers)]
+        )
 
     stays = ", ".join(f"{name} {transitions.loc[name, name]:.0%}" for name in names)
     description = f"Arrows between the regimes with the chance of each move. Staying: {stays}."

@@ -7,28 +7,15 @@ import numpy as np
 import pandas as pd
 
 from modelkit.arrays import interval
-from modelkit.charts import palette
-from modelkit.charts.columns import Columns
+from modelkit.charts import layers, palette
+from modelkit.charts.columns import ENDS, Columns
 from modelkit.charts.figure import Figure, Panels, grid
-from modelkit.charts.layers import (
-    INK,
-    band,
-    banded,
-    colours,
-    dots,
-    fan,
-    level,
-    line,
-    panel,
-    plain,
-    reach,
-    titled,
-    y,
-)
+from modelkit.charts.layers import INK, band, banded, colours, dots, fan, level, line, panel, y
 from modelkit.data import About
 from modelkit.dsge import Analysis, Fit, Model
+from modelkit.statespace.forecast import BAND
 
-type Range = tuple[float, float]
+type Range = tuple[float, float] | None
 
 
 def responses(analysis: Analysis, shock: str, ranges: Mapping[str, Range] = {}) -> Figure:
@@ -36,17 +23,13 @@ def responses(analysis: Analysis, shock: str, ranges: Mapping[str, Range] = {}) 
     its response would leave it."""
     cause = f"{analysis.model.shocks[shock].lower()} shock"
     cause = f"{'an' if cause[0] in 'aeiou' else 'a'} {cause}"
-    parts = [
-        response({f"Response to {cause}": analysis}, series, shock, ranges.get(series))
-        for series in analysis.model.reported
-    ]
+    analyses, reported = {f"Response to {cause}": analysis}, analysis.model.reported
+    parts = [response(analyses, series, shock, ranges.get(series)) for series in reported]
     description = f"How each series moves in the five years after {cause}."
     return grid(f"Responses to {cause}", description, parts)
 
 
-def response(
-    analyses: Mapping[str, Analysis], series: str, shock: str, span: Range | None
-) -> Figure:
+def response(analyses: Mapping[str, Analysis], series: str, shock: str, span: Range) -> Figure:
     """One series' response under the first analysis, with any others in grey behind it."""
     (own, analysis), *_ = analyses.items()
     tables = {label: each.response(series, shock).round(10) for label, each in analyses.items()}
@@ -60,7 +43,7 @@ def response(
     def panels() -> Panels:
         drawn = [line(label, palette.GREY) for label in others]
         drawn += banded(own) if estimated else [line(own, width=2.5)]
-        return [panel(name, 170 if others else 100, *drawn, level(0), reach(), unit=unit)]
+        yield panel(name, 220 if others else 100, *drawn, level(0), layers.reach(), unit=unit)
 
     return columns.figure(f"{name}, {unit}", panels)
 
@@ -79,12 +62,12 @@ def determinacy(model: Model, params: Mapping[str, float], widest: float) -> Fig
     def panels() -> Panels:
         one = alt.Chart(description="One stable solution").encode(y=y("_edge"), y2="_top")
         many = alt.Chart(description="Many stable solutions").encode(y=y("_edge"), y2=alt.datum(0))
-        drawn = [
-            one.mark_area(color=palette.GREEN, opacity=0.25),
-            many.mark_area(color=palette.RED, opacity=0.25),
-            alt.Chart().mark_line(color=palette.RED).encode(y=y("_edge")),
-        ]
-        return [panel("Policy response to inflation", 250, *drawn, dots("This rule", size=220))]
+        one = one.mark_area(color=palette.GREEN, opacity=0.25)
+        many = many.mark_area(color=palette.RED, opacity=0.25)
+        edge = alt.Chart().mark_line(color=palette.RED).encode(y=y("_edge"))
+        yield panel(
+            "Policy response to inflation", 250, one, many, edge, dots("This rule", INK, 220)
+        )
 
     description = "A map of policy rules, split into those with one stable solution and many."
     return columns.figure("Determinacy", panels, description)
@@ -92,62 +75,44 @@ def determinacy(model: Model, params: Mapping[str, float], widest: float) -> Fig
 
 def variance(analysis: Analysis, horizon: str = "long run") -> Figure:
     """Each shock's share of each series' forecast-error variance."""
-    model, shocks = analysis.model, _shock_colours(analysis.model)
-    ends = {"mean": ""} | {
-        e: f", 90% interval {e}" for e in ("lower", "upper") if analysis.estimated
-    }
-    shares = {end: analysis.variance_shares(horizon, end).to_numpy() for end in ends}
-    series, title = (
-        [model.name_of(name) for name in model.reported],
-        "Share of forecast-error variance",
-    )
-    rows = []
-    for (i, j), share in np.ndenumerate(shares["mean"]):
-        text = f"{abs(share):.0%}"
+    series = pd.Index(map(analysis.model.name_of, analysis.model.reported), name="Series")
+    shocks, table, rows = _shock_colours(analysis), {}, []
+    mean, lower, upper = (analysis.variance_shares(horizon, end).to_numpy().clip(0) for end in BAND)
+    for j, shock in enumerate(shocks):
+        table[heading := f"Share of variance due to {shock.lower()} shocks, {horizon}"] = mean[:, j]
         if analysis.estimated:
-            text += f" (90%: {abs(shares['lower'][i, j]):.0%} to {shares['upper'][i, j]:.0%})"
-        rows.append((series[i], plain(list(shocks)[j]), text, shares["mean"][i, :j].sum(), share))
-    table = {
-        f"Share of variance due to {shock.lower()} shocks, {horizon}{suffix}": shares[end][:, j]
-        for j, shock in enumerate(shocks)
-        for end, suffix in ends.items()
-    }
+            table |= {heading + ENDS["lower"]: lower[:, j], heading + ENDS["upper"]: upper[:, j]}
+        for i, name in enumerate(series):
+            band = f" (90%: {lower[i, j]:.0%} to {upper[i, j]:.0%})" * analysis.estimated
+            start, size = mean[i, :j].sum(), mean[i, j]
+            rows.append((name, layers.plain(shock), f"{size:.0%}{band}", start, start + size, size))
 
     def panels() -> Panels:
-        chart = alt.Chart().transform_calculate(
-            end="datum.start + datum.size", middle="datum.start + datum.size / 2"
-        )
-        chart = chart.encode(
-            y=alt.Y("Series:N", sort=series, title=None), tooltip=["Series:N", "Shock:N", "Share:N"]
-        )
-        x = alt.X("start:Q", title=None).scale(domain=[0, 1]).axis(format=".0%", tickCount=4)
-        bars = chart.mark_bar(opacity=0.8).encode(x=x, x2="end", color=colours("Shock", shocks))
+        names = alt.Y("Series:N", sort=None, title=None)
+        chart = alt.Chart().encode(names, tooltip=["Series:N", "Shock:N", "Share:N"])
+        x = alt.X("start:Q", title=None).scale(domain=[0, 1]).axis(format=".0%")
+        bars = chart.mark_bar(opacity=0.8).encode(x, colours("Shock", shocks), x2="end")
         wide = chart.transform_filter("datum.size * room > 32").mark_text(color=INK, fontSize=13)
-        return [
-            titled(
-                title, 240, bars, wide.encode(x="middle:Q", text=alt.Text("size:Q", format=".0%"))
-            )
-        ]
+        wide = wide.transform_calculate(middle="datum.start + datum.size / 2")
+        numbers = wide.encode(x="middle:Q", text=alt.Text("size:Q", format=".0%"))
+        yield panel("Share of forecast-error variance", 240, bars, numbers)
 
-    values = pd.DataFrame(rows, columns=["Series", "Shock", "Share", "start", "size"])
+    values = pd.DataFrame(rows, columns=["Series", "Shock", "Share", "start", "end", "size"])
     description = "A bar for each series, split into the shares of its variance due to each shock."
-    frame = pd.DataFrame(table, pd.Index(series, name="Series"))
-    return Figure(f"Variance shares, {horizon}", description, panels, {"values": values}, frame)
+    title = f"Variance shares, {horizon}"
+    return Figure(title, description, panels, {"values": values}, pd.DataFrame(table, series))
 
 
 def hidden(analysis: Analysis) -> Figure:
     model, columns, shown = analysis.model, Columns(analysis.y.index), []
     for series in ("rstar", "gap"):
-        table, name, title = (
-            analysis.smoothed(series),
-            model.name_of(series),
-            model.reported[series],
-        )
-        columns.add(name, table, f"{title}: Model estimate")
+        name, title = model.name_of(series), model.reported[series]
+        columns.add(name, analysis.smoothed(series), f"{title}: Model estimate")
         shown.append((title, name, _add_gaps(columns, analysis, series, f"{name}: ")))
 
     def panels() -> Panels:
-        return [panel(t, 135, *banded(name), *_gaps(gaps), level(0)) for t, name, gaps in shown]
+        for title, name, gaps in shown:
+            yield panel(title, 135, *banded(name), *map(_dots, gaps), level(0))
 
     description = "The model's natural rate of interest and output gap, with 90% bands."
     source = About("", credit=model.credit, american=True)
@@ -157,11 +122,10 @@ def hidden(analysis: Analysis) -> Figure:
 def history(analysis: Analysis, series: str) -> Figure:
     """Each shock's part, stacked above and below the series' steady state."""
     model, table = analysis.model, analysis.history(series)
-    causes = _shock_colours(model) | {"Starting point": palette.GREY}
+    causes = _shock_colours(analysis) | {"Starting point": palette.GREY}
     columns, total, title = Columns(table.index), table.sum(axis=1), model.reported[series]
-    columns.add(
-        past := "Data" if series in analysis.y else "Model estimate", analysis.y.get(series, total)
-    )
+    past = "Data" if series in analysis.y else "Model estimate"
+    columns.add(past, analysis.y.get(series, total))
     for name, column in zip([*causes, "Steady state"], table, strict=True):
         columns.add(name, table[column])
     gaps = _add_gaps(columns, analysis, series)
@@ -172,13 +136,12 @@ def history(analysis: Analysis, series: str) -> Figure:
             alt.Chart()
             .transform_fold(list(causes), as_=["cause", "part"])
             .transform_stack(["start", "end"], "part", groupby=["_x"])
-            .transform_calculate(
-                **{e: f"datum.{e} + datum['Steady state']" for e in ("start", "end")}
-            )
+            .transform_calculate(start="datum.start + datum['Steady state']")
+            .transform_calculate(end="datum.end + datum['Steady state']")
             .mark_area(opacity=0.8, interpolate="step")
             .encode(y=y("start"), y2="end", color=colours("cause", key))
         )
-        return [panel(title, 270, stack, line(past, INK, 1.5), *_gaps(gaps), key=False)]
+        yield panel(title, 270, stack, line(past, INK, 1.5), *map(_dots, gaps), key=False)
 
     headings = {name: f"due to {cause.lower()} shocks" for name, cause in model.shocks.items()}
     headings |= {"initial": "due to the starting point", "mean": "steady state"}
@@ -187,9 +150,8 @@ def history(analysis: Analysis, series: str) -> Figure:
         table["data"] = analysis.y[series]
     table = table.add_prefix(f"{title}: ").rename_axis("date")
     description = "The series split into each shock's part, stacked around its steady state."
-    return columns.figure(
-        "Historical decomposition", panels, description, model.credit, table=table
-    )
+    name = "Historical decomposition"
+    return columns.figure(name, panels, description, model.credit, table=table)
 
 
 def fans(analysis: Analysis) -> Figure:
@@ -202,10 +164,8 @@ def fans(analysis: Analysis) -> Figure:
         gaps = _add_gaps(columns, analysis, series)
 
         def panels() -> Panels:
-            behind = [] if observed else [band(name, palette.GREY)]
-            return [
-                panel(title, 115, *behind, line(name, INK, 1.5), *fan("Forecast"), *_gaps(gaps))
-            ]
+            drawn = [band(name, palette.GREY)] * (not observed) + [line(name, INK, 1.5)]
+            yield panel(title, 115, *drawn, *fan("Forecast"), *map(_dots, gaps))
 
         return columns.figure(title, panels, now=past.index[-1])
 
@@ -226,17 +186,15 @@ def under_priors(fits: Mapping[str, Fit], parameter: str) -> Figure:
         columns.add(name, np.histogram(values, points[::2])[0] / len(values), format=".1%")
 
     def panels() -> Panels:
-        lines = [
-            line(*each, interpolate="step") for each in zip(names, palette.CYCLE, strict=False)
-        ]
-        return [panel(title, 180, *lines, format=".0%")]
+        lines = (line(name, palette.CYCLE[i], interpolate="step") for i, name in enumerate(names))
+        yield panel(title, 180, *lines, level(0, ".0%"))
 
     description = "The posterior of one parameter under each set of priors."
     return columns.figure(f"{meaning}, by prior", panels, description, log_x=bool(low > 0))
 
 
-def _shock_colours(model: Model) -> dict[str, str]:
-    return dict(zip(model.shocks.values(), palette.CYCLE, strict=False))
+def _shock_colours(analysis: Analysis) -> dict[str, str]:
+    return dict(zip(analysis.model.shocks.values(), palette.CYCLE, strict=False))
 
 
 def _add_gaps(columns: Columns, analysis: Analysis, series: str, prefix: str = "") -> list[str]:
@@ -254,5 +212,5 @@ def _add_gaps(columns: Columns, analysis: Analysis, series: str, prefix: str = "
     return [prefix + label]
 
 
-def _gaps(names: list[str]) -> list[alt.Chart]:
-    return [dots(name, size=45) for name in names]
+def _dots(name: str) -> alt.Chart:
+    return dots(name, size=45)

@@ -6,7 +6,7 @@ and options. Nothing that a slider changes may be among those: it belongs in the
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import FunctionType
@@ -22,15 +22,18 @@ from modelkit.charts.render import render
 from modelkit.data import About
 
 type Spec = dict[str, Any]
-type Panels = list[alt.LayerChart]
+type Panels = Iterable[alt.LayerChart]
 
 EXPORT_WIDTH = 720
 PART_WIDTH = 300
 CONFIG: Spec = {
     "axis": {"labelFontSize": 13, "titleFontSize": 13, "titleFontWeight": "normal"},
     "axisX": {"grid": False, "labelOverlap": True, "labelSeparation": 8, "titlePadding": 6},
+    "axisQuantitative": {"tickCount": 4},
+    "axisLeft": {"minExtent": 42},
+    "axisY": {"gridColor": palette.GREY, "gridOpacity": {"expr": "datum.value ? 0.25 : 0.9"}},
     "legend": {"labelFontSize": 13, "rowPadding": 2, "orient": "top", "offset": 6, "padding": 0},
-    "title": {"fontSize": 14, "anchor": "start", "offset": 4, "subtitleColor": palette.GREY},
+    "title": {"fontSize": 14, "anchor": "start", "offset": 4, "subtitleColor": {"expr": "ink"}},
     "mark": {"aria": False, "tooltip": None},
     "scale": {"zero": False},
     "concat": {"spacing": 12},
@@ -40,7 +43,7 @@ CONFIG: Spec = {
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """`panels` makes the Altair layer charts, from top to bottom. They draw the dataset "values"
+    """`panels` yields the Altair layer charts, from top to bottom. They draw the dataset "values"
     unless they name another, and may use two parameters: `room`, their width in pixels, and `ink`,
     the colour of text. The variables that it takes from the function around it are the key to
     the cache of specifications, so they must be labels and options, never data."""
@@ -108,7 +111,7 @@ class Figure:
     def _stacked(self, dataset: str) -> alt.VConcatChart:
         scales = alt.Resolve(scale={"x": "shared", "color": "independent"})
         chart = alt.VConcatChart(data=alt.NamedData(dataset), resolve=scales)
-        chart.vconcat = self.panels()  # `alt.vconcat` would copy every layer
+        chart.vconcat = [*self.panels()]  # `alt.vconcat` would copy every layer
         for i, panel in enumerate(chart.vconcat):
             for rule in (layer for layer in panel.layer if layer.name == "pointer"):
                 rule.name = f"pointer_in_{dataset}_{i}"
@@ -129,9 +132,8 @@ def grid(title: str, description: str, parts: Sequence[Figure], source: str = ""
         names = (f"{part.title}: {part.table.index.name or 'value'}" for part in parts)
         tables = [t.rename_axis(name).reset_index() for t, name in zip(tables, names, strict=True)]
     table = pd.concat(tables, axis=1)
-    return Figure(
-        title, description, list, {}, table.loc[:, ~table.columns.duplicated()], source, parts
-    )
+    table = table.loc[:, ~table.columns.duplicated()]
+    return Figure(title, description, list, {}, table, source, parts)
 
 
 def unseen(dataset: str) -> alt.Chart:
@@ -164,11 +166,8 @@ def _parameters(stacks: list[alt.VConcatChart], room: str, ink: str) -> list[Any
     events: Spec = {"on": "pointerover", "clear": "pointerout"}
     nearest = alt.PointSelectionConfig(type="point", fields=["_at"], nearest=True, **events)
     pointer = alt.TopLevelSelectionParameter(name="pointer", select=nearest, views=views)
-    own = (
-        alt.VariableParameter(name="room", expr=room),
-        alt.VariableParameter(name="ink", value=ink),
-    )
-    return [*own, pointer] if views else [*own]
+    own = [alt.param("room", expr=room).param, alt.param("ink", ink).param]
+    return [*own, pointer] if views else own
 
 
 def _inert(cell: str) -> str:

@@ -9,10 +9,11 @@ import altair as alt
 from modelkit.charts.palette import ESTIMATE, GREY
 from modelkit.charts.render import UNPRINTABLE
 
+type Title = str | alt.ExprRef
+
 INK = alt.ExprRef("ink")  # for data: the colour of the theme's text
-DASHED = [5, 4]
+
 BREAK = "\u200b"  # an invisible space, where a narrow chart starts a new line
-ACROSS: dict[str, Any] = {"x": alt.value(0), "x2": alt.value("width")}
 
 
 def plain(text: str) -> str:
@@ -69,9 +70,12 @@ def outlined(name: str, colour: str, width: float = 2) -> list[alt.Chart]:
     return [*edges, line(name, colour, width)]
 
 
-def level(value: float) -> alt.Chart:
+def level(value: float, format: str = "", **scale: Any) -> alt.Chart:
+    """A dashed horizontal line, which may also give the y axis its format and scale."""
     rule = alt.Chart(alt.sequence(0, 1)).mark_rule(color=GREY, strokeDash=[3, 3])
-    return rule.encode(y=alt.datum(value), **ACROSS)
+    height = alt.YDatum(value, type="quantitative", scale=alt.Scale(**scale))
+    height = height.axis(format=format) if format else height
+    return rule.encode(y=height, x=alt.value(0), x2=alt.value("width"))
 
 
 def where(name: str) -> alt.Chart:
@@ -88,17 +92,13 @@ def clipped(name: str, colour: Any = INK, width: float = 1.4) -> list[alt.Chart]
     """The line of `Columns.add_clipped`, with an arrowhead and a number where it is cut short."""
     drawn, side, text = (f"_{name} {part}" for part in ("clipped", "side", "text"))
     shape = alt.ExprRef(f"datum['{field(side)}'] > 0 ? 'triangle-up' : 'triangle-down'")
-    late = "datum._late"  # in the right half of the chart, the number goes on the left
-    align, dx = alt.ExprRef(f"{late} ? 'right' : 'left'"), alt.ExprRef(f"{late} ? -8 : 8")
     heads = where(side).mark_point(shape=shape, color=colour, filled=True, size=70, opacity=1)
-    numbers = where(text).mark_text(align=align, dx=dx, color=colour, fontSize=12)
-    path = line(drawn, colour, width)
-    path.description = name
-    return [
-        path,
-        heads.encode(y=y(drawn)),
-        numbers.encode(y=y(drawn), text=alt.Text(field=field(text), type="nominal")),
-    ]
+    align = alt.ExprRef("datum._late ? 'right' : 'left'")  # towards the middle of the chart
+    dx, dy = alt.ExprRef("datum._late ? -8 : 8"), alt.ExprRef(f"4 * datum['{field(side)}']")
+    numbers = where(text).mark_text(align=align, dx=dx, dy=dy, color=INK, fontSize=12)
+    numbers = numbers.encode(y=y(drawn), text=alt.Text(field=field(text), type="nominal"))
+    path = line(name, colour, width).encode(y=y(drawn))
+    return [path, heads.encode(y=y(drawn)), numbers]
 
 
 def breakable(text: str) -> str:
@@ -121,46 +121,24 @@ def colours(column: str, by_label: dict[str, Any]) -> alt.Color:
     return alt.Color(f"{column}:N", scale=scale, legend=legend(max(map(len, by_label))))
 
 
-def panel(
-    title: str | alt.ExprRef,
-    height: int,
-    *layers: alt.Chart,
-    unit: str = "",
-    key: bool = True,
-    **axis: Any,
-) -> alt.LayerChart:
-    """Layers under a title, with a legend (`key`) if several are described. `axis` has options
-    for the first layer's y axis, and may fix its `domain`."""
-    listed = {
-        each.description: each.mark.color
-        for each in layers
-        if each.description is not alt.Undefined
-    }
-    first = layers[0].encoding["y"]
-    if "domain" in axis:
-        first["scale"] = alt.Scale(domain=axis.pop("domain"), clamp=True)
-    first["axis"] = alt.Axis(minExtent=42, tickCount=max(2, height // 45), **axis)
-    if key and len(listed) > 1:
-        swatch = alt.Chart(alt.sequence(0, 1)).mark_square(opacity=0)
-        layers += (swatch.encode(x=alt.value(0), color=colours("data", listed)),)
-    return titled(title, height, *layers, unit=unit)
-
-
-def titled(
-    title: str | alt.ExprRef, height: int, *layers: alt.Chart, unit: str = ""
-) -> alt.LayerChart:
-    def text(words: Any) -> Any:
-        if not isinstance(words, str):
-            return words
-        return alt.ExprRef(fitted(f"'{breakable(words)}'")) if len(words) > 40 else plain(words)
-
-    heading = alt.TitleParams(text(title), subtitle=text(unit) or alt.Undefined)
+def panel(title: Title, height: int, *layers: alt.Chart, unit: str = "", key: bool = True) -> Any:
+    """Layers under a title and its `unit`, with a legend (`key`) if several are described."""
+    described = (layer for layer in layers if layer.description is not alt.Undefined)
+    listed = {layer.description: layer.mark.color for layer in described}
+    heading = alt.TitleParams(_text(title), subtitle=_text(unit) or alt.Undefined)
     chart = alt.LayerChart(title=heading if title else alt.Undefined, height=height)
     chart.layer = list(layers)  # `alt.layer` would copy and hash every one
+    if key and len(listed) > 1:
+        swatch = alt.Chart(alt.sequence(0, 1)).mark_square(opacity=0)
+        chart.layer.append(swatch.encode(x=alt.value(0), color=colours("data", listed)))
     return chart
 
 
-def chances(
-    title: str | alt.ExprRef, height: int, *layers: alt.Chart, key: bool = True
-) -> alt.LayerChart:
-    return panel(title, height, *layers, level(0.5), key=key, domain=[0, 1], format=".0%")
+def chances(title: Title, height: int, *layers: alt.Chart, key: bool = True) -> Any:
+    return panel(title, height, *layers, level(0.5, ".0%", domain=[0, 1]), key=key)
+
+
+def _text(words: Title) -> Title:
+    if not isinstance(words, str):
+        return words
+    return alt.ExprRef(fitted(f"'{breakable(words)}'")) if len(words) > 40 else plain(words)

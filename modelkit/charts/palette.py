@@ -17,7 +17,7 @@ PRIOR = GREY
 ESTIMATE = BLUE
 RIVAL = ORANGE  # a second method or setting, beside the estimate
 BELIEFS = {"predicted": PINK, "filtered": ORANGE, "smoothed": BLUE}
-FITS = {"A": "#8E62D9", "B": OLIVE, "C": "#12B0BE", "D": "#A5643C"}  # hues that no regime has
+FITS = {"A": "#8E62D9", "B": "#10AEBE", "C": OLIVE, "D": "#E0459B"}  # hues that no regime has
 
 
 def of_regimes(names: list[str]) -> dict[str, str]:

@@ -12,24 +12,22 @@ from modelkit.arrays import Array, interval, spread_out
 from modelkit.charts import palette
 from modelkit.charts.columns import Columns
 from modelkit.charts.figure import Figure, Panels, grid
-from modelkit.charts.layers import area, line, panel, plain, titled
+from modelkit.charts.layers import area, line, panel, plain
 from modelkit.inference.fitted import BayesianFit
 from modelkit.inference.posterior import CHAINS
 
 
 def traces(fit: BayesianFit, names: Sequence[str]) -> Figure:
     shown = spread_out(fit.draws_per_chain, 250)
-    chains = [f"Chain {i + 1}" for i in range(CHAINS)]
+    index, chains = pd.Index(shown + 1, name="Draw"), [f"Chain {i + 1}" for i in range(CHAINS)]
 
     def part(name: str, title: str) -> Figure:
         draws = fit.draws[name].to_numpy().reshape(CHAINS, -1)[:, shown]
-        columns = Columns(
-            pd.Index(shown + 1, name="Draw"), title, dict(zip(chains, draws, strict=True))
-        )
+        columns = Columns(index, title, dict(zip(chains, draws, strict=True)))
 
         def panels() -> Panels:
             lines = [line(chain, palette.CYCLE[i], 0.7) for i, chain in enumerate(chains)]
-            return [panel(title, 100, *lines, key=False)]
+            yield panel(title, 100, *lines, key=False)
 
         return columns.figure(title, panels, hover=False)
 
@@ -45,18 +43,10 @@ def pairs(fit: BayesianFit, names: Sequence[str]) -> Figure:
         table, (across, up) = fit.draws.iloc[shown][pair], (fit.labels[name] for name in pair)
 
         def panels() -> Panels:
-            points = (
-                alt.Chart()
-                .mark_circle(size=14, opacity=0.45)
-                .encode(
-                    x=alt.X("x:Q", title=plain(across)).axis(tickCount=4),
-                    y=alt.Y("y:Q", title=plain(up)).axis(tickCount=4),
-                    color=alt.condition(
-                        "datum.diverged", alt.value(palette.RED), alt.value(palette.ESTIMATE)
-                    ),
-                )
-            )
-            return [titled("", 220, points)]
+            x, y = alt.X("x:Q", title=plain(across)), alt.Y("y:Q", title=plain(up))
+            red = alt.when("datum.diverged").then(alt.value(palette.RED))
+            points = alt.Chart().mark_circle(size=14, opacity=0.45).encode(x, y)
+            yield panel("", 220, points.encode(color=red.otherwise(alt.value(palette.ESTIMATE))))
 
         named = table.rename(columns=fit.labels).set_axis(pd.Index(shown + 1, name="Draw"))
         values = table.set_axis(["x", "y"], axis=1).assign(diverged=diverging[shown])
@@ -78,7 +68,7 @@ def prior_and_posterior(fit: BayesianFit, names: Sequence[str]) -> Figure:
 
         def panels() -> Panels:
             drawn = area("Prior", palette.PRIOR, 0.35), area("Posterior"), line("Posterior")
-            return [panel(title, 90, *drawn)]
+            yield panel(title, 90, *drawn)
 
         return columns.figure(title, panels, hover=False)
 

@@ -8,27 +8,11 @@ import pandas as pd
 
 from modelkit import data, dsge
 from modelkit.arrays import Array
-from modelkit.charts import palette
+from modelkit.charts import layers, palette
 from modelkit.charts.columns import Columns
 from modelkit.charts.dsge import response
 from modelkit.charts.figure import Figure, Panels, grid
-from modelkit.charts.layers import (
-    DASHED,
-    INK,
-    area,
-    band,
-    banded,
-    colours,
-    dots,
-    line,
-    outlined,
-    panel,
-    reach,
-    stems,
-    titled,
-    y,
-)
-from modelkit.charts.layers import level as level_at
+from modelkit.charts.layers import INK, area, band, banded, colours, dots, line, panel, y
 from modelkit.filters.system import System
 from modelkit.primer import blocks, filtering, level
 from modelkit.residuals import autocorrelation
@@ -50,24 +34,16 @@ def two_equations(persistence: float, noise: float, seed: int) -> Figure:
     smooth, seen = kalman.simulate(system, 120, rng)
     moves = np.array([[stay, 1 - stay], [1 - stay, stay]])
     jumpy, columns = filtering.MEANS[filtering.chain(120, moves, rng)], Columns(_dates(120))
-    drawn = {
-        "continuous": (seen[:, 0], smooth[:, 0]),
-        "discrete": (rng.normal(jumpy, noise), jumpy),
-    }
-    for kind, (observed, state) in drawn.items():
+    paths = {"continuous": (seen[:, 0], smooth[:, 0])}
+    paths["discrete"] = (rng.normal(jumpy, noise), jumpy)
+    for kind, (observed, state) in paths.items():
         columns.add(f"Observed, {kind}", observed, f"A {kind} state: Observed")
         columns.add(f"Hidden state, {kind}", state, f"A {kind} state: Hidden state")
 
     def panels() -> Panels:
-        return [
-            panel(
-                f"A {kind} state",
-                110,
-                dots(f"Observed, {kind}"),
-                line(f"Hidden state, {kind}", interpolate=shape),
-            )
-            for kind, shape in (("continuous", "linear"), ("discrete", "step"))
-        ]
+        for kind, shape in (("continuous", "linear"), ("discrete", "step")):
+            state = line(f"Hidden state, {kind}", interpolate=shape)
+            yield panel(f"A {kind} state", 110, dots(f"Observed, {kind}"), state)
 
     return columns.figure("Two kinds of hidden state", panels, source=MADE_UP)
 
@@ -80,7 +56,7 @@ def observed_so_far(step: filtering.Step, date: int) -> Figure:
 
     def panels() -> Panels:
         drawn = dots("Earlier observations", size=50), dots("New observation", palette.GREEN, 160)
-        return [panel("Observations", 80, *drawn, reach())]
+        yield panel("Observations", 80, *drawn, layers.reach())
 
     return columns.figure("The data so far", panels, source=MADE_UP)
 
@@ -92,18 +68,14 @@ def three_densities(step: filtering.Step, particles: bool) -> Figure:
     columns.add("Predicted", step.predicted, f"Predicted {unit}")
     columns.add("Likelihood", step.likelihood, "Likelihood: density of the new observation")
     columns.add("Filtered", step.filtered, f"Filtered {unit}")
-    beliefs = palette.BELIEFS
-    hues = {
-        "Predicted": beliefs["predicted"],
-        "Likelihood": palette.GREEN,
-        "Filtered": beliefs["filtered"],
-    }
+    hues = {"Predicted": palette.BELIEFS["predicted"], "Likelihood": palette.GREEN}
+    hues["Filtered"] = palette.BELIEFS["filtered"]
     if particles:
         columns.add("Particles", _particle_heights(step), f"Filtered {unit}, by particles")
 
     def curves() -> Panels:
         behind = [area("Particles", palette.GREY, 0.4, interpolate="step")] if particles else []
-        return [panel(subject, 190, *behind, *(line(*each, 2.5) for each in hues.items()))]
+        yield panel(subject, 190, *behind, *(line(*each, 2.5) for each in hues.items()))
 
     def bars() -> Panels:
         key = hues | ({"Particles": palette.GREY} if particles else {})
@@ -111,18 +83,11 @@ def three_densities(step: filtering.Step, particles: bool) -> Figure:
         chart = chart.encode(
             x=alt.X("State:N", sort=None, title=None).axis(labelAngle=0),
             xOffset=alt.XOffset("Bar:N", sort=list(key)),
-            y=y("Height").stack(None).scale(domainMin=0),
+            y=y("Height").stack(None).scale(zero=True),
             color=colours("Bar", key),
             tooltip=["State:N", "Bar:N", alt.Tooltip("Height:Q", format=".3f")],
         )
-        return [
-            panel(
-                subject,
-                190,
-                chart,
-                alt.Chart(alt.sequence(0, 1)).mark_point(opacity=0).encode(y=alt.datum(1)),
-            )
-        ]
+        yield panel(subject, 190, chart, layers.level(1))
 
     figure = columns.figure(title, curves)
     if not step.discrete:
@@ -148,16 +113,16 @@ def local_level(ratio: float) -> Figure:
     columns.add(smoothing, levels["smoothing"])
 
     def panels() -> Panels:
-        rival = line(smoothing, palette.RIVAL, strokeDash=DASHED)
-        return [panel(heading, 270, dots("Observed"), *banded(kalman), rival)]
+        rival = line(smoothing, palette.RIVAL, strokeDash=[5, 4])
+        yield panel(heading, 270, dots("Observed"), *banded(kalman), rival)
 
     return columns.figure("A local level", panels, source=NILE)
 
 
 def coefficient(table: pd.DataFrame) -> Figure:
     def panels() -> Panels:
-        truth = line("Truth", INK, strokeDash=DASHED)
-        return [panel("Coefficient on x", 260, *banded("Smoothed estimate"), truth)]
+        truth = line("Truth", INK, strokeDash=[5, 4])
+        yield panel("Coefficient on x", 260, *banded("Smoothed estimate"), truth)
 
     curves = {"Smoothed estimate": table, "Truth": table["truth"]}
     columns = Columns(table.index, "Coefficient on x", curves)
@@ -166,13 +131,11 @@ def coefficient(table: pd.DataFrame) -> Figure:
 
 def simulated(built: blocks.Built) -> Figure:
     parts = {EFFECTS.get(str(name), str(name)): part for name, part in built.parts.items()}
-    subject, hues = (
-        "A simulated path and its components",
-        dict(zip(parts, palette.CYCLE, strict=False)),
-    )
+    subject, names = "A simulated path and its components", list(parts)
 
     def panels() -> Panels:
-        return [panel(subject, 240, *(line(*each, 1.4) for each in hues.items()), line("y", INK))]
+        lines = (line(name, palette.CYCLE[i], 1.4) for i, name in enumerate(names))
+        yield panel(subject, 240, *lines, line("y", INK))
 
     columns = Columns(built.y.index, subject, parts | {"y": built.y})
     return columns.figure("A simulated path", panels, source=MADE_UP)
@@ -180,8 +143,9 @@ def simulated(built: blocks.Built) -> Figure:
 
 def arma(built: blocks.Built) -> Figure:
     def part(title: str, name: str, values: pd.Series) -> Figure:
-        columns, mark = Columns(values.index, title, {name: values}), line if name == "u" else stems
-        return columns.figure(title, lambda: [panel(title, 170, mark(name), level_at(0))])
+        columns = Columns(values.index, title, {name: values})
+        mark = line if name == "u" else layers.stems
+        return columns.figure(title, lambda: [panel(title, 170, mark(name))])
 
     path, system = built.parts["ARIMA"], built.system
     own = system.state_cov[1] / system.state_cov[1, 1]
@@ -204,6 +168,8 @@ def likelihood_surface(surface: level.Surface) -> Figure:
     def panels() -> Panels:
         wide, tall = level.CELL.values()
         x = alt.X("noise_sd:Q", title="sd of the noise").scale(domain=[0, wide * level.CELLS])
+        up = alt.Y("level_sd:Q").scale(domain=[0, tall * level.CELLS])
+        up = up.title("sd of the level's shocks")
         up = alt.Y("level_sd:Q", title="sd of the level's shocks").scale(
             domain=[0, tall * level.CELLS]
         )
@@ -213,13 +179,10 @@ def likelihood_surface(surface: level.Surface) -> Figure:
         tiles = alt.Chart().transform_filter("datum.drop > -5").transform_calculate(**edges)
         likely = alt.Chart().transform_filter("datum.likely").mark_circle(size=9, color=INK)
         peak = alt.Chart(alt.NamedData("best")).mark_point(shape="diamond", filled=True, size=200)
-        layers = [
-            tiles.mark_rect(color=palette.BLUE).encode(x, up, x2="right", y2="top", opacity=depth),
-            likely.encode(x, up),
-            peak.encode(x, up, color=alt.value(palette.RIVAL)),
-        ]
+        tiles = tiles.mark_rect(color=palette.BLUE).encode(x, up, depth, x2="right", y2="top")
+        points = likely.encode(x, up), peak.encode(x, up, color=alt.value(palette.RIVAL))
         note = "Diamond: its maximum. Dots: 90% of the posterior."
-        return [titled("Log-likelihood", 250, *layers, unit=note)]
+        yield panel("Log-likelihood", 250, tiles, *points, unit=note)
 
     headings = {
         "noise_sd": f"sd of the noise, {unit}",
@@ -242,8 +205,11 @@ def plug_in(surface: level.Surface) -> Figure:
     columns.add("Plug-in forecast", surface.plug_in)
 
     def panels() -> Panels:
-        forecasts = *banded("Posterior forecast"), *outlined("Plug-in forecast", palette.RIVAL)
-        return [panel(heading, 250, dots("Observed"), *forecasts)]
+        forecasts = (
+            *banded("Posterior forecast"),
+            *layers.outlined("Plug-in forecast", palette.RIVAL),
+        )
+        yield panel(heading, 250, dots("Observed"), *forecasts)
 
     return columns.figure("Plug-in and posterior forecasts", panels, source=NILE)
 
@@ -260,8 +226,9 @@ def as_of(year: int, gap: bool, kind: str) -> Figure:
     def panels() -> Panels:
         hues = palette.BELIEFS
         lines = [line(names[each], hues[each], 3 if each == kind else 1.2) for each in names]
-        drawn = dots("Observed"), band(names[kind], hues[kind]), *lines
-        return [panel(heading, 270, *drawn, domain=[400, 1500])]
+        fixed = y("Observed").scale(domain=[400, 1500], clamp=True)
+        behind = dots("Observed").encode(fixed), band(names[kind], hues[kind])
+        yield panel(heading, 270, *behind, *lines)
 
     title = f"Predicted, filtered and smoothed, as of {year}"
     return columns.figure(title, panels, source=NILE, now=pd.Period(str(year)))

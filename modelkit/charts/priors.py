@@ -6,7 +6,7 @@ import pandas as pd
 from modelkit.charts import palette
 from modelkit.charts.columns import Columns
 from modelkit.charts.figure import Figure, Panels
-from modelkit.charts.layers import DASHED, area, chances, line, panel
+from modelkit.charts.layers import area, chances, line, panel
 from modelkit.charts.strips import strips
 from modelkit.priors import REFERENCE_SHAPES, StayPrior
 
@@ -24,8 +24,8 @@ def density(prior: StayPrior) -> Figure:
     colours = dict(zip(others, palette.CYCLE[1:], strict=False))
 
     def panels() -> Panels:
-        lines = [line(name, colour, 1.4, strokeDash=DASHED) for name, colour in colours.items()]
-        return [panel("Density", 260, area("Your prior"), line("Your prior", width=3), *lines)]
+        lines = [line(name, colour, 1.4, strokeDash=[5, 4]) for name, colour in colours.items()]
+        yield panel("Density", 260, area("Your prior"), line("Your prior", width=3), *lines)
 
     description = f"The {prior} density beside five reference priors."
     columns = _densities({"Your prior": prior} | others)
@@ -39,7 +39,7 @@ def durations(prior: StayPrior) -> Figure:
     columns.add("Chance", above, f"{title} this many periods", ".0%")
 
     def panels() -> Panels:
-        return [chances(title, 200, area("Chance"), line("Chance"))]
+        yield chances(title, 200, area("Chance"), line("Chance"))
 
     table = pd.DataFrame(columns.table, periods.rename("Periods"))
     return columns.figure("Expected length of a regime", panels, log_x=True, table=table)
@@ -60,11 +60,8 @@ def update(prior: StayPrior, stays: int, switches: int) -> Figure:
     def panels() -> Panels:
         before = area("Prior", palette.PRIOR), line("Prior", palette.PRIOR, 3)
         after = area("Posterior"), line("Posterior", width=3)
-        return [
-            panel(
-                "Density", 260, *before, *after, line(likelihood, palette.RIVAL, strokeDash=DASHED)
-            )
-        ]
+        evidence = line(likelihood, palette.RIVAL, strokeDash=[5, 4])
+        yield panel("Density", 260, *before, *after, evidence)
 
     columns = _densities(curves | {likelihood: StayPrior(stays + 1, switches + 1)})
     return columns.figure("From prior to posterior", panels)

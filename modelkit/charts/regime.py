@@ -13,8 +13,7 @@ from modelkit.arrays import interval
 from modelkit.charts import layers, palette
 from modelkit.charts.columns import Columns, fan_table, title
 from modelkit.charts.figure import Figure, Panels
-from modelkit.charts.layers import area, banded, chances, dots, fan, line, outlined, panel
-from modelkit.charts.series import data_panel, with_data
+from modelkit.charts.layers import area, banded, chances, clipped, dots, fan, line, outlined, panel
 from modelkit.charts.strips import strips
 from modelkit.data import About, about, as_series
 from modelkit.regime import Fit, Model
@@ -29,6 +28,12 @@ def _probability(fit: Fit, kind: str, regime: str) -> dict[str, pd.Series]:
     return {"mean": fit.probabilities(kind)[regime], "lower": lower[regime], "upper": upper[regime]}
 
 
+def _with_data(index: pd.Index, y: pd.Series, info: About, keep: Any = ()) -> Columns:
+    columns = Columns(index, info.heading)
+    columns.add_clipped("Data", y, keep=keep)
+    return columns
+
+
 def _shown(fit: Fit) -> dict[str, str]:
     """The regimes to draw, with their colours. Of two, the first says it all."""
     colours = list(palette.of_regimes(fit.regimes).items())
@@ -38,15 +43,15 @@ def _shown(fit: Fit) -> dict[str, str]:
 def probabilities(fit: Fit, kind: str = "filtered", info: About | None = None) -> Figure:
     """The chance of each regime with its 90% band, above the series."""
     info, colours, note = info or about(fit.y), {}, f"({kind}, with 90% band)"
-    columns = with_data(fit.y.index, fit.y, info)
+    columns = _with_data(fit.y.index, fit.y, info)
     for regime, colour in _shown(fit).items():
         colours[name := _chance_of(fit, regime)] = colour
         columns.add(name, _probability(fit, kind, regime), f"{name} {note}", ".0%")
 
     def panels() -> Panels:
-        height = 180 if len(colours) == 1 else 55
-        above = [chances(f"{n} {note}", height, *banded(n, c)) for n, c in colours.items()]
-        return [*above, data_panel(info, {0: 280, 1: 105}.get(len(colours), 70))]
+        for name, colour in colours.items():
+            yield chances(f"{name} {note}", 55 if len(colours) > 1 else 190, *banded(name, colour))
+        yield panel(info.heading, 70 if len(colours) > 1 else 110, *clipped("Data"))
 
     description = f"The {kind} chance of each regime by date, above the series."
     return columns.figure("Regime probabilities", panels, description, info)
@@ -62,9 +67,8 @@ def stories(fit: Fit, info: About | None = None) -> Figure:
     columns.titles(*titles)
 
     def panels() -> Panels:
-        return [
-            chances(title(i), 75, area(n, colour), line(n, colour)) for i, n in enumerate(names)
-        ]
+        for i, name in enumerate(names):
+            yield chances(title(i), 75, area(name, colour), line(name, colour))
 
     description = "Smoothed regime probabilities within each mode of the posterior."
     return columns.figure("The posterior's stories", panels, description, info or about(fit.y))
@@ -89,7 +93,7 @@ def comparison(
         letters = list(ascii_uppercase[: len(fits)])
     hues = dict(zip(ascii_uppercase, [*palette.FITS.values(), *palette.CYCLE] * 3, strict=False))
     index = reduce(pd.Index.union, (fit.y.index for fit in fits.values()))
-    columns = with_data(as_series(pd.Series(0.0, index)).index, last.y, info)
+    columns = _with_data(as_series(pd.Series(0.0, index)).index, last.y, info)
     groups: dict[str, list[str]] = {}
     labels = {}
     for letter, (label, fit) in zip(letters, fits.items(), strict=False):
@@ -100,25 +104,18 @@ def comparison(
             chance = _probability(fit, kind, fit.regimes[0])
             columns.add(f"Fit {letter}", chance, f"{subject}: {label}", ".0%")
     if listed := sorted(labels):  # the legend's words are data, since a slider changes them
-        key = {
-            "label": [labels[letter] for letter in listed],
-            "longest": max(map(len, labels.values())),
-        }
-        columns.datasets["key"] = pd.DataFrame(key)
+        words = [labels[letter] for letter in listed]
+        columns.datasets["key"] = pd.DataFrame({"label": words, "longest": max(map(len, words))})
 
     def panels() -> Panels:
-        charts = []
-        for subject, (*rivals, own) in groups.items():
-            drawn = [layer for r in rivals for layer in outlined(f"Fit {r}", hues[r], 1.4)]
-            drawn += banded(f"Fit {own}", hues[own], 1.6)
-            charts.append(chances(subject, 130 // len(groups) + 40, *drawn, key=False))
-        if charts:
-            legend = layers.legend("data('key')[0].longest", labelExpr=layers.fitted("datum.label"))
-            scale = alt.Scale(range=[hues[letter] for letter in listed])
-            swatches = alt.Chart(alt.NamedData("key")).mark_square(opacity=0)
-            colour = alt.Color("label:N", scale=scale, legend=legend)
-            charts[0].layer.append(swatches.encode(x=alt.value(0), color=colour))
-        return [*charts, data_panel(info, 80)]
+        legend = layers.legend("data('key')[0].longest", labelExpr=layers.fitted("datum.label"))
+        colour = alt.Color("label:N", legend=legend).scale(range=[hues[each] for each in listed])
+        key = alt.Chart(alt.NamedData("key")).mark_square(opacity=0).encode(colour, x=alt.value(0))
+        for i, (subject, (*rivals, own)) in enumerate(groups.items()):
+            drawn = [layer for r in rivals for layer in outlined(f"Fit {r}", hues[r], 1.6)]
+            drawn += [*banded(f"Fit {own}", hues[own]), *[key] * (i == 0)]
+            yield chances(subject, 140 // len(groups) + 40, *drawn, key=False)
+        yield panel(info.heading, 80, *clipped("Data"))
 
     description = "Regime probabilities under each of the fits being compared, with 90% bands."
     return columns.figure(heading, panels, description, info)
@@ -134,9 +131,7 @@ def sensitivity(table: pd.DataFrame, info: About, model: Model | None = None) ->
 
     def panels() -> Panels:
         shades = ["#E08A12", "#CF9350", "#AE9884", "#8A94A6", "#6290BF", "#3C80C8", "#2563B8"]
-        return [
-            chances(subject, 270, *(line(*each, 1.6) for each in zip(names, shades, strict=True)))
-        ]
+        yield chances(subject, 270, *map(line, names, shades, [1.6] * len(names)))
 
     description = f"{subject} by date, with a line for each stickiness from 1 to 100."
     return columns.figure("Sensitivity to stickiness", panels, description, info)
@@ -146,25 +141,20 @@ def forecast(fit: Fit, horizon: int, x: Any = None, info: About | None = None) -
     info, outlook = info or about(fit.y), fit.outlook(horizon, x)
     history = fit.y.iloc[-max(3 * horizon, 20) :]
     future, colours = fan_table(outlook, history), {}
-    columns = with_data(history.index.append(outlook.dates), history, info, keep=future)
+    columns = _with_data(history.index.append(outlook.dates), history, info, keep=future)
     columns.add("Forecast", future)
-    ahead = (outlook.regimes.mean(axis=-1), *interval(outlook.regimes, axis=-1))
+    ahead = np.dstack([outlook.regimes.mean(axis=-1), *interval(outlook.regimes, axis=-1)])
     for i, (regime, colour) in enumerate(_shown(fit).items()):
-        past = _probability(fit, "filtered", regime)
-        joined = {
-            part: np.r_[past[part].to_numpy()[-len(history) :], later[:, i]]
-            for part, later in zip(past, ahead, strict=True)
-        }
+        past = pd.DataFrame(_probability(fit, "filtered", regime))
+        joined = pd.concat([past, pd.DataFrame(ahead[:, i], outlook.dates, past.columns)])
         colours[name := _chance_of(fit, regime)] = colour
         columns.add(name, joined, f"{name} (filtered, then forecast)", ".0%")
 
     def panels() -> Panels:
         upper, lower = (170, 95) if len(colours) < 2 else (120, 45)
-        below = [
-            chances(f"{n} (filtered, then forecast)", lower, *banded(n, c))
-            for n, c in colours.items()
-        ]
-        return [data_panel(info, upper, *fan("Forecast")), *below]
+        yield panel(info.heading, upper, *clipped("Data"), *fan("Forecast"))
+        for name, colour in colours.items():
+            yield chances(f"{name} (filtered, then forecast)", lower, *banded(name, colour))
 
     description = "Forecast fans for the series and the regimes, after the latest data."
     return columns.figure("Forecast", panels, description, info.credit, now=history.index[-1])
@@ -172,13 +162,14 @@ def forecast(fit: Fit, horizon: int, x: Any = None, info: About | None = None) -
 
 def replicates(fit: Fit, info: About | None = None) -> Figure:
     info, simulated = info or about(fit.y), fit.replicate(4)
-    columns, names = with_data(fit.y.index, fit.y, info), [f"Simulation {i}" for i in (1, 2, 3)]
+    columns, names = _with_data(fit.y.index, fit.y, info), [f"Simulation {i}" for i in (1, 2, 3)]
     for i, name in enumerate(names, 1):
         columns.add_clipped(name, simulated[i])
 
     def panels() -> Panels:
-        drawn = {name: layers.clipped(name, palette.ESTIMATE, 1.2) for name in names}
-        return [data_panel(info, 60), *(panel(f"{n} from the fit", 60, *drawn[n]) for n in names)]
+        yield panel(info.heading, 60, *clipped("Data"))
+        for name in names:
+            yield panel(f"{name} from the fit", 60, *clipped(name, palette.ESTIMATE, 1.2))
 
     description = "The data above three series simulated from the fitted model."
     return columns.figure("Data and simulations", panels, description, info.credit)
@@ -196,11 +187,9 @@ def against_truth(fit: Fit, regimes: pd.Series) -> Figure:
 
     def panels() -> Panels:
         spells = area(actual, palette.GREY, interpolate="step")
+        yield chances(subject, 130, spells, *banded("Estimate"))
         series = dots("From regime A", palette.BLUE), dots("From regime B", palette.ORANGE)
-        return [
-            chances(subject, 130, spells, *banded("Estimate")),
-            panel("Simulated series", 100, *series),
-        ]
+        yield panel("Simulated series", 100, *series)
 
     description = "The estimated chance of regime A against the periods that were really in it."
     return columns.figure("Truth and estimate", panels, description, "Simulated data.")

@@ -7,7 +7,7 @@ import pandas as pd
 from modelkit.charts import palette
 from modelkit.charts.columns import kind_of, positions, x_axis
 from modelkit.charts.figure import Figure, Panels
-from modelkit.charts.layers import colours, titled
+from modelkit.charts.layers import colours, panel
 
 
 def strips(title: str, paths: pd.DataFrame, regimes: list[str], source: str = "") -> Figure:
@@ -23,18 +23,10 @@ def strips(title: str, paths: pd.DataFrame, regimes: list[str], source: str = ""
     kind, x_name, height = kind_of(paths.index), str(paths.index.name), 20 * paths.shape[1]
 
     def panels() -> Panels:
-        bars = (
-            alt.Chart()
-            .mark_bar(cornerRadius=0)
-            .encode(
-                x=x_axis("from", kind, x_name),
-                x2="until",
-                y=alt.Y("Path:O", axis=None, sort=None),
-                color=colours("Regime", palette.of_regimes(regimes)),
-                tooltip=["Path:N", "Regime:N"],
-            )
-        )
-        return [titled(title, height, bars)]
+        x, strip = x_axis("from", kind, x_name), alt.Y("Path:O", axis=None, sort=None)
+        bars = alt.Chart().mark_bar(cornerRadius=0).encode(x, strip, x2="until")
+        colour = colours("Regime", palette.of_regimes(regimes))
+        yield panel(title, height, bars.encode(colour, tooltip=["Path:N", "Regime:N"]))
 
     values = pd.DataFrame(rows, columns=["Path", "from", "until", "Regime"])
     description = f"{title}: strips coloured by the regime at each period."
