@@ -220,7 +220,7 @@ def as_of(year: int, gap: bool, kind: str) -> Figure:
     known = known.mask(known.index.year > year)
     columns = Columns(flow.index, heading := data.about(flow).heading, {"Observed": known})
     names = {each: f"{each.capitalize()} level" for each in palette.BELIEFS}
-    for each, table in level.beliefs(known).items():
+    for each, table in level.estimates(known).items():
         columns.add(names[each], table if each == kind else table["mean"])
 
     def panels() -> Panels:

@@ -63,11 +63,11 @@ class PrimerView(View):
 
     def around_tab(self, page: Page[Self], draw_tab: Callable[[], None]) -> None:
         words = WORDS[self.tab]
-        left, right = st.columns([2, 3], gap="medium")
-        with right:
+        grid = st.grid(5, min_column_width=180, gap=("small", "medium"))  # one column on a phone
+        grid.cell(column_span=2).markdown(words["idea"])
+        with grid.cell(column_span=3, row_span=2):
             draw_tab()
-        with left:
-            st.markdown(words["idea"])
+        with grid.cell(column_span=2):
             with st.container(border=True):
                 st.markdown(f"**Try this.** {words['try']}")
                 answer = st.expander("Reveal the answer", type="compact", key=f"answer-{self.tab}")
