@@ -35,7 +35,10 @@ def headline(fit: Fit, kind: str, about: About) -> str:
         doing = fit.model.in_words(name).removeprefix("the series ")
         return f"{series} in {label(last)}: the chance that **this series is {doing}** is {chance}."
     regime = name if name.startswith("regime") else f"the {name} regime"
-    sentence = f"{series} in {label(last)}: most likely in **{regime}**, with a chance of {chance}."
+    sentence = f"{series} in {label(last)}: most likely in **{regime}**, with a chance of {chance}"
+    if len(fit.regimes) == 2 and name != (drawn := fit.regimes[0]):
+        sentence += f", against {percent(chances.loc[last, drawn])} for {drawn}"
+    sentence += "."
     if (lower > 0.5).any(axis=1).mean() < 0.5:
         sentence += f" In most {noun(chances.index)}s the data can't tell which regime it is."
     return sentence
@@ -121,13 +124,15 @@ def comparison(table: pd.DataFrame) -> str:
         table.loc[best, "log_marginal_likelihood"] - table.loc[second, "log_marginal_likelihood"]
     )
     # The scale of Kass and Raftery (1995).
-    strength = ("hardly at all", "somewhat", "strongly", "very strongly")[
-        np.searchsorted([1, 3, 5], margin)
-    ]
+    strength = ("", "somewhat", "strongly", "very strongly")[np.searchsorted([1, 3, 5], margin)]
+    verdict = f"The data **{strength} favour fit {best[0]}** over fit {second[0]}"
+    if not strength:
+        verdict = f"The data **hardly choose** between fit {best[0]} and fit {second[0]}"
     factor = f"{np.exp(margin):,.1f}" if margin < 9 else f"about 10^{margin / np.log(10):.0f}"
     return (
-        f"On the {table['observations'].iloc[0]} observations they share, the data favour **fit "
-        f"{best[0]}** over fit {second[0]} **{strength}**: the Bayes factor is {factor}."
+        f"{verdict}: the Bayes factor is {factor} for {best[0]}, on the "
+        f" {table['observations'].iloc[0]} "
+        "observations that the fits share."
     )
 
 
