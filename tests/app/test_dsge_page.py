@@ -59,7 +59,8 @@ def test_a_bad_prior_keeps_every_control(run):
     assert not app.error
 
 
-def test_the_script_needs_no_setting_that_its_picture_doesnt(headless):
+def test_the_script_needs_no_setting_that_its_picture_doesnt(headless, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     view = DsgeView(tab="determinacy", start="soon", prior_means=(("rho_u", 2),))
     made = {}
     exec(script_of(view), made)
@@ -190,7 +191,8 @@ def test_exports_name_what_they_hold_and_its_units(model):
     assert edges.iloc[0].tolist()[:2] == pytest.approx([0, 1])
 
 
-def test_the_posterior_tabs_script_draws_the_posterior(headless):
+def test_the_posterior_tabs_script_draws_the_posterior(headless, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     made = {}
     exec(script_of(DsgeView(tab="posterior")), made)
     assert made["figure_2"].title == "Prior and posterior"

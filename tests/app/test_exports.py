@@ -55,7 +55,9 @@ def test_decomposition_tables_hold_what_their_headings_say(headless):
     np.testing.assert_allclose(
         smoothed[f"ETS(A,Ad,N) ({heading}): Level"], view.ets_fit.task.run().states()["level"]
     )
-    trend = parts.filter(regex=r"^Structural trend, with FEDFUNDS at its mean.*: Smoothed$")
+    trend = parts.filter(
+        regex=r"^Structural trend, with Federal funds rate at its mean.*[Ss]moothed$"
+    )
     np.testing.assert_allclose(trend.squeeze(), view.request.run().components()["trend"])
 
 

@@ -186,5 +186,5 @@ def test_any_name_survives_a_link_and_a_script(name, tmp_path, monkeypatch):
     assert now.name(reference) == name[:120]
     assert now.levels(reference).tolist() == [1, 0, 4]
     pd.testing.assert_series_equal(
-        eval(now.expression(reference), {"data": data}), now.levels(reference)
+        eval(now.scripted(reference).code, {"data": data}), now.levels(reference)
     )

@@ -18,6 +18,7 @@ from modelkit.charts import Figure
 from modelkit.inference.cache import Task
 
 RECORD_NAMES = {"About": "info", "StayPrior": "prior"}  # any other record is a "model"
+REPORTS = ("verdict", "summary()", "ranking")  # what is printed of a result that has them
 
 
 class Verbatim(NamedTuple):
@@ -64,7 +65,9 @@ def write(record: Sequence[tuple[Call, Any]]) -> str:
             script.add(f"print({name}.table)")
             script.add(f'Path("{name}.svg").write_text({name}.to_svg(), encoding="utf-8")\n')
         else:
-            script.add(f"print({name}{f', {name}.summary()' * hasattr(result, 'summary')})")
+            reports = [f"{name}.{r}" for r in REPORTS if hasattr(result, r.removesuffix("()"))]
+            for report in reports or [name]:
+                script.add(f"print({report})")
     return "\n".join(["from pathlib import Path\n", *sorted(script.imports), "", *script.lines])
 
 

@@ -39,7 +39,7 @@ def counted(count: int, singular: str, plural: str) -> str:
 def amount(value: float, places: int, about: About) -> str:
     """A value of the series in bold, with its units: "a change of **+0.60%** from a year ago"."""
     unit = about.unit
-    change = re.fullmatch(r"(percent |log )?change(, percent)?( from a year ago)?(.*)", unit)
+    change = re.fullmatch(r"(percent |log )?change(, percent\b)?( from a year ago)?(.*)", unit)
     if change:
         percent, more = bool(change[1]), change[4].replace(", annual", " at an annual")
         number = amount_in(f"{value:+z,.{places}f}", "percent" if percent else more.strip(", "))
