@@ -82,14 +82,16 @@ def _examine(problem: Problem, usual: System) -> Findings | None:
 def _pick(problem: Problem, usual: System, findings: Findings, degrees: int) -> Findings:
     """Add and drop unusual dates until every one is significant and no other is."""
     possible = _possible(problem)
-    bar = special.stdtrit(degrees, FALSE_ALARMS / 2 / max(possible.sum(), 1)) ** 2
+    tail = FALSE_ALARMS / 2 / max(possible.sum(), 1)
     most, dropped = MOST_UNUSUAL * problem.y.count(), np.zeros(possible.shape)
     for _ in range(MAX_PASSES):
         sizes, squares = _statistics(problem, usual, findings)
         chosen = findings.variances > 0
+        # The k-th date may have k times the first's p-value (Benjamini and Hochberg 1995).
+        to_stay, to_enter = special.stdtrit(degrees, tail * (chosen.sum() + np.arange(2))) ** 2
         free = possible & ~chosen.any(axis=1, keepdims=True) & (dropped < 2)  # or it might cycle
-        strength = np.where(free & (squares > bar), squares - HANDICAPS, 0)
-        if (weak := chosen & (squares <= bar)).any():
+        strength = np.where(free & (squares > to_enter), squares - HANDICAPS, 0)
+        if (weak := chosen & (squares <= to_stay)).any():
             change = _peaks(weak / (1 + squares))
             dropped += change
         else:

@@ -21,6 +21,7 @@ from modelkit.structural.volatility import Volatility
 # In this order, a kind's place is also the number of dates that its shock takes to show in y.
 SHOCKS = ("blip", "step", "turn")
 BLIP, STEP, TURN = range(3)
+AFTERMATH = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,21 +69,27 @@ class Findings:
     ) -> ShockSizes:
         """Simulated sizes from the last date of the data on.
 
-        Unusual dates come in runs. A run starts as often as runs did in the data, with the
-        variances of one of the past dates, and goes on as often as they went on (counting half a
-        case in two more, for when there are few)."""
+        Unusual dates come in clusters. For AFTERMATH dates after one, another with the same
+        variances is as likely as it was at such times in the data, counting half a case in six more
+        dates for when there are few. At other times it has the data's rate for those, and the
+        variances of any past one."""
         drift = self.volatility
         factor = drift.ahead(dates, paths, rng.spawn(1)[0]) if drift else np.ones((dates, paths))
         variances = np.zeros((dates, len(SHOCKS), paths))
         if len(past := self.dates):
-            followers = np.count_nonzero(np.diff(past) == 1)
-            starts = (len(past) - followers) / len(self.variances)
-            goes_on = (followers + 0.5) / (len(past) + 2)
-            now = np.tile(self.variances[-1, :, None], paths)
+            quiet_for = len(self.variances) - 1 - past[-1]
+            gaps = np.diff(past)
+            followers = np.count_nonzero(gaps <= AFTERMATH)
+            exposed = np.r_[gaps, quiet_for].clip(max=AFTERMATH).sum()
+            soon_after = (followers + 0.5) / (exposed + 6)
+            otherwise = (len(past) - followers) / (len(self.variances) - exposed)
+            latest, since = np.full(paths, past[-1]), np.full(paths, quiet_for)
             for t in range(1, dates):
-                luck, new = rng.random(paths), self.variances[rng.choice(past, paths)].T
-                now = np.where(now.any(axis=0), now * (luck < goes_on), new * (luck < starts))
-                variances[t] = now
+                shaken = since < AFTERMATH
+                strikes = rng.random(paths) < np.where(shaken, soon_after, otherwise)
+                latest = np.where(shaken, latest, rng.choice(past, paths))
+                variances[t] = self.variances[latest].T * strikes
+                since = np.where(strikes, 0, since + 1)
         return _placed(factor, variances, movers)
 
     def to_arrays(self) -> dict[str, Array]:

@@ -17,8 +17,8 @@ from scipy import special
 
 from modelkit.arrays import Array
 
-DEGREES = 8  # of the Student-t
-GAUSSIAN_SCALE = 0.9009  # that t's scale, when it is fitted to standard normal errors
+DEGREES = 5  # of the Student-t
+GAUSSIAN_SCALE = 0.8566  # that t's scale, when it is fitted to standard normal errors
 INFORMATION = 2 * DEGREES / (DEGREES + 3)  # what one error says about its log sd
 MOST_KNOTS = 100
 PERSISTENCES, SHOCK_SDS = (0.7, 0.9, 0.98), (0.1, 0.17, 0.3, 0.5)
