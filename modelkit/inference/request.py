@@ -60,11 +60,12 @@ class Request[S: Problem, Result](Task[Result]):
         return graph.pymc_model(self.problem.target)
 
     def compute(self, progress: Progress) -> Entry:
+        return self.summarise(self.sample(progress), progress)
+
+    def sample(self, progress: Progress) -> Posterior:
         from modelkit.inference.sampler import sample
 
-        return self.summarise(
-            sample(self.problem.target, self.draws, self.seed, progress), progress
-        )
+        return sample(self.problem.target, self.draws, self.seed, progress)
 
     @abstractmethod
     def summarise(self, posterior: Posterior, progress: Progress) -> Entry:

@@ -19,6 +19,7 @@ from modelkit.inference.target import Target
 MAX_ATTEMPTS = 5
 MAX_TOP_UPS = 3
 MAX_LENGTH = 9000  # to which chains grow by themselves
+BRIEF, BRIEF_CHAINS, BRIEF_CLIMBS = Effort(warm_up=50, length=100, target_accept=0.8), 2, 5
 
 
 def sample(target: Target, draws: int, seed: int, progress: Progress) -> Posterior:
@@ -41,6 +42,31 @@ def sample(target: Target, draws: int, seed: int, progress: Progress) -> Posteri
         if attempt > 1 or posterior.diverged:
             effort, runs = _harder(effort, posterior), []
     return replace(posterior, attempts=attempt)
+
+
+def sample_briefly(target: Target, seed: int, progress: Progress) -> Posterior:
+    """A few short chains, with one attempt and no diagnostics: too few draws to describe the
+    parameters, but enough for a forecast, in which their uncertainty is the smaller part. Modes get
+    chains in proportion to their Laplace masses."""
+    rng, density = np.random.default_rng(seed), Density(target, progress)
+    starts = np.vstack([target.centre, target.draw_prior(BRIEF_CLIMBS * target.search, rng)])
+    peaks = add_peaks(density, [], starts, progress)
+    chains = pooling.apportion(softmax([peak.log_mass for peak in peaks]), BRIEF_CHAINS)
+    chosen = np.repeat(range(len(peaks)), chains)
+    draws = run_chains(density, [_start(density, peaks[i], rng) for i in chosen], BRIEF, rng, progress)
+    unknown = np.full(len(target.spread), np.nan)
+    return Posterior(
+        points=_rounded(draws.points),
+        mode=np.zeros(len(draws.points), np.int8),
+        diverging=draws.diverging,
+        chain=np.unique(draws.chain, return_inverse=True)[1].astype(np.int16),
+        energy=draws.energy,
+        ess_bulk=unknown,
+        r_hat=unknown,
+        log_evidence=np.nan,
+        unsampled=0,
+        attempts=1,
+    )
 
 
 def _prior_centre(density: Density) -> Peak:
