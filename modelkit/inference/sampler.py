@@ -53,7 +53,9 @@ def sample_briefly(target: Target, seed: int, progress: Progress) -> Posterior:
     peaks = add_peaks(density, [], starts, progress)
     chains = pooling.apportion(softmax([peak.log_mass for peak in peaks]), BRIEF_CHAINS)
     chosen = np.repeat(range(len(peaks)), chains)
-    draws = run_chains(density, [_start(density, peaks[i], rng) for i in chosen], BRIEF, rng, progress)
+    draws = run_chains(
+        density, [_start(density, peaks[i], rng) for i in chosen], BRIEF, rng, progress
+    )
     unknown = np.full(len(target.spread), np.nan)
     return Posterior(
         points=_rounded(draws.points),

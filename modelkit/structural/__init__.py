@@ -1,6 +1,7 @@
 """Structural time series: a sum of components, each with its own shock (Harvey 1989)."""
 
 from modelkit.structural.backtest import Backtest, backtest
+from modelkit.structural.impact import Impact, ImpactRequest, PlaceboRequest, impact
 from modelkit.structural.model import Model
 from modelkit.structural.request import Request, fit, pymc_model
 from modelkit.structural.result import Decomposition, Fit, MaximumLikelihood
@@ -10,11 +11,15 @@ __all__ = [
     "Backtest",
     "Decomposition",
     "Fit",
+    "Impact",
+    "ImpactRequest",
     "MaximumLikelihood",
     "Model",
+    "PlaceboRequest",
     "Request",
     "backtest",
     "fit",
+    "impact",
     "predictor_requests",
     "pymc_model",
 ]

@@ -1,0 +1,217 @@
+"""The model behind an impact analysis, chosen from the dates before the event.
+
+Controls often explain a series' trend and season, and a slope that isn't needed widens the band
+for nothing. So each choice is made with the controls in place, in a regression that takes
+milliseconds:
+
+    y[t] = constant + slope t + waves[t] + x[t] beta + u[t]
+
+The errors u wander, or else unrelated trends would seem to explain each other (Granger and Newbold
+1974). Each entry of `ERRORS` is an ARIMA model for them, as a filter that turns u into white noise.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from modelkit.arrays import Array
+from modelkit.data.about import About
+from modelkit.data.frames import caption
+from modelkit.data.seasons import calendar_periods, distinct_cycles, waves
+from modelkit.errors import InputError
+from modelkit.structural.model import MAX_PREDICTORS, Model
+
+FEW = 4  # controls, which are all kept
+MOST_WAVES = 6
+
+# (kind, AR polynomial, MA polynomial). The last three kinds are the reduced forms of a local level,
+# a level whose changes persist, and a local linear trend (Harvey 1989, section 2.5).
+ERRORS = (
+    ("noise", [1], [1]),
+    *(("reverting", [1, -phi], [1]) for phi in (0.25, 0.4, 0.55, 0.7, 0.8)),
+    *(("level", [1, -1], [1, gain - 1]) for gain in (0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1, 1.15)),
+    *(("slope", [1, -1 - phi, phi], [1]) for phi in (0.35, 0.7)),
+    *(
+        ("slope", [1, -2, 1], [1, gain * (1 + share) - 2, 1 - gain])
+        for gain in (0.2, 0.5, 0.9)
+        for share in (0.05, 0.2)
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """y on some of the `columns` of a table whose last column is y, under each of `ERRORS`."""
+
+    products: Array  # (errors, columns, columns): cross products of the filtered table
+    count: int  # of dates
+    columns: tuple[int, ...]
+
+    @classmethod
+    def of(cls, table: Array, columns: tuple[int, ...]) -> "Candidate":
+        from scipy.signal import lfilter  # slow to import
+
+        filtered = (lfilter(ar, ma, table, axis=0) for _, ar, ma in ERRORS)
+        ridge = 1e-9 * np.eye(table.shape[1])  # for columns that repeat others
+        return cls(np.array([each.T @ each + ridge for each in filtered]), len(table), columns)
+
+    def _roots(self, columns: tuple[int, ...], errors: slice | int = slice(None)) -> Array:
+        """The Cholesky diagonal. Its last entry, squared, is the residual sum of squares."""
+        used = [*columns, -1]
+        root = np.linalg.cholesky(self.products[errors][..., used, :][..., used])
+        return np.einsum("...ii->...i", root)
+
+    @property
+    def deviances(self) -> Array:
+        """-2 log-likelihood under each of `ERRORS`, with the coefficients integrated out."""
+        logs = 2 * np.log(self._roots(self.columns))
+        return (self.count - len(self.columns)) * logs[:, -1] + logs[:, :-1].sum(axis=1)
+
+    def squares(self, columns: tuple[int, ...], errors: int) -> float:
+        return float(self._roots(columns, errors)[-1] ** 2)
+
+    def evidence(self, fewer: tuple[int, ...], more: tuple[int, ...], errors: int) -> float:
+        """The likelihood-ratio statistic for the columns that `more` adds."""
+        ratio = self.squares(fewer, errors) / self.squares(more, errors)
+        return float((self.count - len(more)) * np.log(ratio))
+
+    def plus_best(self, offered: range, most: int) -> "Candidate":
+        """Forward selection. A column must beat what the best of so many useless ones would add by
+        chance, as in the extended BIC (Chen and Chen 2008)."""
+        best = self
+        for _ in range(most):
+            now, errors = best.columns, int(best.deviances.argmin())
+            gains = {j: best.evidence(now, (*now, j), errors) for j in offered if j not in now}
+            if max(gains.values(), default=0) < 2 + 2 * np.log(len(offered)):
+                break
+            best = replace(best, columns=(*now, max(gains, key=gains.__getitem__)))
+        return best
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: Model
+    x: pd.DataFrame  # the controls as they enter it
+    deviance: float = 0
+
+
+def choose_counterfactual(y: pd.Series, x: pd.DataFrame, model: Model | None) -> Choice:
+    """`y` ends before the event, and `x` runs on past it. A `model` that names its predictors is
+    kept as it is, and one that names none gets the controls."""
+    if model and (model.needs or x.empty):
+        return Choice(model, x)
+    scales = [model.log] if model else [False, True]
+    choices = [_choose(y, x, log) for log in scales if not log or y.min() > 0]
+    if not choices:
+        raise InputError("A model in logs needs values above zero: fit the series as it is.")
+    best = min(choices, key=lambda choice: choice.deviance)
+    return Choice(replace(model, predictors=best.model.predictors), best.x) if model else best
+
+
+def _choose(y: pd.Series, x: pd.DataFrame, log: bool) -> Choice:
+    used = y.notna().to_numpy()
+    # Times its geometric mean, log y has a Jacobian of 1, so deviances compare (Box and Cox 1964).
+    modelled = np.log(y) * np.exp(np.log(y).mean()) if log else y
+    x = _in_logs(x, modelled) if log else x
+    few = x.shape[1] <= min(FEW, used.sum() // 6)
+    x = x if few else _with_factors(x, y.index[used])
+
+    seasons = _seasons(y)
+    blocks = [np.arange(len(y))[:, None], *seasons.values(), x.loc[y.index].to_numpy()]
+    regressors = np.hstack(blocks)[used]
+    regressors = (regressors - regressors.mean(axis=0)) / regressors.std(axis=0).clip(1e-300)
+    values = (modelled[used] - modelled.mean()) / y.std()
+    table = np.column_stack([np.ones(len(values)), regressors, values])
+    edges = 1 + np.cumsum([0, *(block.shape[1] for block in blocks)])
+    slope, *by_season, controls = map(range, edges[:-1], edges[1:])
+
+    found = Candidate.of(table, tuple(range(controls.stop if few else controls.start)))
+    if not few:
+        found = found.plus_best(controls, min(MAX_PREDICTORS, used.sum() // 8))
+    errors, columns = int(found.deviances.argmin()), found.columns
+    kept = [x.columns[j - controls.start] for j in columns if j in controls]
+    if kept and found.squares((0, *(j for j in columns if j in controls)), 0) < 1e-7:
+        raise InputError(
+            "The controls match the series exactly before the date: leave out any that is the "
+            "series itself, or is worked out from it."
+        )
+
+    def needed(block: range) -> bool:
+        """By AIC."""
+        without = tuple(j for j in columns if j not in block)
+        return found.evidence(without, columns, errors) > 2 * len(block)
+
+    periods = tuple(
+        period for period, block in zip(seasons, by_season, strict=True) if needed(block)
+    )
+    model = replace(
+        _for_errors(found.deviances, needed(slope)),
+        seasonal="moving" if periods else None,
+        period=periods if periods and periods != calendar_periods(y.index) else None,
+        predictors=tuple(kept),
+        log=log,
+    )
+    return Choice(model, x, found.deviances[errors])
+
+
+def _for_errors(deviances: Array, drifts: bool) -> Model:
+    """The structural model with those errors. Its level can always move, since no sample can rule
+    that out, but its prior is tighter where the errors look stationary."""
+    kinds = np.array([kind for kind, _, _ in ERRORS])
+    best = {kind: deviances[kinds == kind].min() for kind in kinds}
+    best["slope"] += 2
+    best["reverting"] += 2
+    kind = min(best, key=best.__getitem__)
+    trend = "semilocal" if drifts or kind == "slope" else "level"
+    if kind in ("level", "slope"):
+        return Model(trend)
+    calm = {"level": 0.03, "slope": 0.01}
+    if kind == "noise":
+        return Model(trend, flexibility=calm)
+    return Model(trend, arima=(1, 0, 0), flexibility=calm)
+
+
+def _seasons(y: pd.Series) -> dict[float, Array]:
+    """Waves for each of the calendar's seasons that the data run through twice."""
+    periods, columns = calendar_periods(y.index), {}
+    for i, period in enumerate(periods):
+        cycles = distinct_cycles(period, min(int(period // 2), MOST_WAVES), periods[:i])
+        if len(y) >= 2 * int(period) and y.count() >= 4 * len(cycles) + 4:
+            each = waves(len(y), period, cycles)
+            columns[period] = each[:, each[y.notna()].std(axis=0) > 1e-6]
+    return {period: each for period, each in columns.items() if each.size}
+
+
+def _in_logs(x: pd.DataFrame, log_y: pd.Series) -> pd.DataFrame:
+    """Controls for log y. One that is always positive enters in logs too, so that its coefficient
+    is an elasticity, unless its changes clearly match those of log y better as they are."""
+    columns, captions = {}, {}
+    for name, column in x.items():
+        about = caption(x, name)
+        if column.min() > 0 and f"log {name}" not in x:
+            plain, logged = (log_y.diff().corr(c.diff()) ** 2 for c in (column, np.log(column)))
+            if not (1 - logged) > (1 - plain) * np.exp(4 / log_y.count()):
+                name, column = f"log {name}", np.log(column)
+                about = replace(about, unit="in logs")
+        columns[name], captions[name] = column, about
+    table = pd.DataFrame(columns, x.index)
+    table.attrs = {"captions": captions}
+    return table
+
+
+def _with_factors(x: pd.DataFrame, before: pd.PeriodIndex) -> pd.DataFrame:
+    """`x` with the first two principal components of its levels, and of its changes. Where many
+    controls are noisy measures of one thing, these average the noise away. Their weights don't
+    depend on y, so they can't overfit it."""
+    past, factors = x.loc[before].to_numpy(), []
+    for sample in (past, np.diff(past, axis=0)):
+        sds = np.maximum(sample.std(axis=0), 1e-6 * past.std(axis=0))
+        axes = np.linalg.svd((sample - sample.mean(axis=0)) / sds, full_matrices=False)[2][:2]
+        signs = np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1)
+        factors += list(signs * axes / sds @ (x.to_numpy() - past.mean(axis=0)).T)
+    named = {f"common factor {i}": factor for i, factor in enumerate(factors, start=1)}
+    table = x.assign(**named)
+    captions = {name: About(name.capitalize()) for name in named}
+    table.attrs = {"captions": x.attrs.get("captions", {}) | captions}
+    return table
