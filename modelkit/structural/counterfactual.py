@@ -25,15 +25,15 @@ from modelkit.structural.model import MAX_PREDICTORS, Model
 FEW = 4  # controls, which are all kept
 MOST_WAVES = 6
 
-# (kind, AR polynomial, MA polynomial). The last three kinds are the reduced forms of a local level,
-# a level whose changes persist, and a local linear trend (Harvey 1989, section 2.5).
+# (kind, AR polynomial, MA polynomial). But for the AR(1), which reverts, each is the reduced form of
+# the trend that it is named after (Harvey 1989, section 2.5).
 ERRORS = (
-    ("noise", [1], [1]),
+    ("level", [1], [1]),
     *(("reverting", [1, -phi], [1]) for phi in (0.25, 0.4, 0.55, 0.7, 0.8)),
     *(("level", [1, -1], [1, gain - 1]) for gain in (0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1, 1.15)),
-    *(("slope", [1, -1 - phi, phi], [1]) for phi in (0.35, 0.7)),
+    *(("semilocal", [1, -1 - phi, phi], [1]) for phi in (0.35, 0.7)),
     *(
-        ("slope", [1, -2, 1], [1, gain * (1 + share) - 2, 1 - gain])
+        ("linear", [1, -2, 1], [1, gain * (1 + share) - 2, 1 - gain])
         for gain in (0.2, 0.5, 0.9)
         for share in (0.05, 0.2)
     ),
@@ -156,20 +156,14 @@ def _choose(y: pd.Series, x: pd.DataFrame, log: bool) -> Choice:
 
 
 def _for_errors(deviances: Array, drifts: bool) -> Model:
-    """The structural model with those errors. Its level can always move, since no sample can rule
-    that out, but its prior is tighter where the errors look stationary."""
+    """The structural model with the likeliest errors, where a local level has a head start of one
+    parameter by AIC. Its level can always move, and so can any slope: no sample rules that out,
+    and over a long window it is most of the uncertainty."""
     kinds = np.array([kind for kind, _, _ in ERRORS])
-    best = {kind: deviances[kinds == kind].min() for kind in kinds}
-    best["slope"] += 2
-    best["reverting"] += 2
-    kind = min(best, key=best.__getitem__)
-    trend = "semilocal" if drifts or kind == "slope" else "level"
-    if kind in ("level", "slope"):
-        return Model(trend)
-    calm = {"level": 0.03, "slope": 0.01}
-    if kind == "noise":
-        return Model(trend, flexibility=calm)
-    return Model(trend, arima=(1, 0, 0), flexibility=calm)
+    kind = kinds[np.argmin(deviances + 2 * (kinds != "level"))]
+    if kind == "reverting":
+        return Model("linear" if drifts else "level", arima=(1, 0, 0))
+    return Model("linear" if drifts and kind == "level" else str(kind))
 
 
 def _seasons(y: pd.Series) -> dict[float, Array]:
