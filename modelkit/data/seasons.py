@@ -30,10 +30,10 @@ def calendar_periods(index: pd.PeriodIndex) -> tuple[float, ...]:
     return (length, year) if len(index) >= 2 * 52 * length else (length,)
 
 
-def waves(dates: int, period: float, cycles: Sequence[int]) -> Array:
+def waves(dates: int, period: float, cycles: Sequence[float] | Array) -> Array:
     """(dates, 2 x cycles): the cosine and then the sine of each."""
     angles = 2 * np.pi / period * np.outer(np.arange(dates), cycles)
-    return np.stack([np.cos(angles), np.sin(angles)], axis=-1).reshape(dates, -1)
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1).reshape(dates, 2 * len(cycles))
 
 
 def distinct_cycles(period: float, count: int, shorter: Sequence[float]) -> tuple[int, ...]:

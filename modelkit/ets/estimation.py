@@ -1,19 +1,17 @@
 """Maximum likelihood for one ETS model, as a least-squares problem from several starts."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
-import pandas as pd
-from scipy.optimize import least_squares
-from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from modelkit.arrays import Array
-from modelkit.data.periods import season_length
-from modelkit.data.seasons import fill_seasons, unseen_seasons
-from modelkit.ets import recursion
-from modelkit.ets.model import Model
+from modelkit.data.seasons import fill_seasons
+from modelkit.ets import optimiser
+from modelkit.ets.model import WEIGHTS, Model
+from modelkit.ets.sample import Sample
+from modelkit.screening.unusual import filled
 
-LOW, HIGH = 1e-4, 0.9999  # R's bounds
 GRID = {
     "alpha": (0.02, 0.2, 0.5, 0.8, 0.98),
     "beta": (0.005, 0.1, 0.4),
@@ -22,121 +20,103 @@ GRID = {
 }
 
 
-class Problem:
-    """The least-squares problem. A `point` holds each free smoothing parameter as a share of its
-    range, then the starting states' offsets from a first guess, in sds of a one-period change."""
-
-    def __init__(self, y: pd.Series, model: Model) -> None:
-        self.model, self.y = model, y.to_numpy(copy=True)
-        self.period = 1 if model.season == "N" else season_length(y.index)
-        self.multiplicative = model.error == "M", model.season == "M"
-        self.free = [name for name in model.smoothing if getattr(model, name) is None]
-        self.unit = float(y.diff().std() if y.diff().std() > 0 else y.std())
-        self.base = self._first_states(y.interpolate().to_numpy())
-        self.unseen = unseen_seasons(y, self.period)
-        self.states = 1 + (model.trend != "N") + self.period - len(self.unseen) - 1
-        # How each free seasonal move changes the whole cycle, whose sum stays as it is.
-        seen = np.delete(np.eye(self.period), self.unseen, axis=0)
-        self.pattern = self._interpolated(seen[:-1] - seen[-1], mean=0)
-        self.base[2:] = self._interpolated(self.base[2:], mean=self.multiplicative[1])
-
-    def _interpolated(self, seasons: Array, mean: float) -> Array:
-        """The seasonal effects, with unobserved ones interpolated, recentred on `mean`."""
-        if not self.unseen:
-            return seasons
-        filled = fill_seasons(seasons, self.unseen)
-        return filled - filled.mean(axis=-1, keepdims=True) + mean
-
-    def _first_states(self, filled: Array) -> Array:
-        """statsmodels' heuristic, from a classical decomposition of the first few cycles."""
-        season = {"N": None, "A": "add", "M": "mul"}[str(self.model.season)]
-        enough = len(filled) >= 10 + 2 * (self.period // 2)
-        guess = ETSModel(
-            filled if enough else np.tile(filled[: self.period * 2], 4),
-            trend=None if self.model.trend == "N" else "add",
-            seasonal=season,
-            seasonal_periods=self.period if season else None,
-            initialization_method="heuristic",
-        )
-        seasons = guess.initial_seasonal if season else [0.0]
-        return np.r_[guess.initial_level, guess.initial_trend or 0.0, seasons]
-
-    def unpack(self, points: Array) -> tuple[Array, Array]:
-        share = dict(zip(self.free, points.T, strict=False))
-
-        def value(name: str, low: float, high: float | Array, absent: float) -> Array:
-            given = getattr(self.model, name) if name in self.model.smoothing else absent
-            return (
-                low + (high - low) * share[name] if given is None else np.full(len(points), given)
-            )
-
-        alpha = value("alpha", LOW, HIGH, 0)
-        others = value("beta", LOW, alpha, 0), value("gamma", LOW, np.maximum(1 - alpha, LOW), 0)
-        weights = np.column_stack([alpha, *others, value("phi", 0.8, 0.98, 1)])
-
-        moves, trended = points[:, len(self.free) :], self.model.trend != "N"
-        starts = np.tile(self.base, (len(points), 1))
-        starts[:, : 1 + trended] += moves[:, : 1 + trended] * self.unit
-        seasons = moves[:, 1 + trended :] * (0.1 if self.multiplicative[1] else self.unit)
-        starts[:, 2:] += seasons @ self.pattern
-        return weights, starts
-
-    def residuals(self, points: Array) -> Array:
-        rows = recursion.residuals(self.y, *self.unpack(points), *self.multiplicative) / self.unit
-        return np.nan_to_num(rows, nan=1e30).clip(-1e30, 1e30)
-
-    def jacobian(self, point: Array) -> Array:
-        rows = self.residuals(np.vstack([point, point + 1e-7 * np.eye(len(point))]))
-        return (rows[1:] - rows[0]).T / 1e-7
-
-    def minimise(self, point: Array, steps: int) -> tuple[float, Array]:
-        bounds = np.array([[0, 1]] * len(self.free) + [[-np.inf, np.inf]] * self.states).T
-        with np.errstate(all="ignore"):
-            best = least_squares(
-                lambda p: self.residuals(p[None])[0],
-                point,
-                self.jacobian,
-                bounds,
-                ftol=1e-7,
-                max_nfev=steps,
-            )
-        return (best.cost if self.is_forecastable(best.x) else np.inf), best.x
-
-    def is_forecastable(self, point: Array) -> bool:
-        """Whether the weight on old data dies away: every root of the characteristic polynomial is
-        in the unit circle (Hyndman et al. 2008). If not, the starting states can overfit."""
-        (alpha, beta, gamma, phi), m = self.unpack(point[None])[0][0], self.period
-        if m == 1 or not self.free:
-            return True
-        middle = [alpha + phi * beta - alpha * phi] * (m - 2)
-        tail = [alpha + phi * beta - alpha * phi + gamma - 1, phi * (1 - alpha - gamma)]
-        return bool(
-            np.abs(np.roots([1, alpha + phi * beta - phi, *middle, *tail])).max() < 1 + 1e-6
-        )
-
-
-def estimate(y: pd.Series, model: Model) -> tuple[Array, Array] | None:
-    """The weights and starting states, or None if a multiplicative model can't stay positive."""
-    problem = Problem(y, model)
-    grid = np.array(
-        [
-            (*shares, *[0] * problem.states)
-            for shares in product(*(GRID[name] for name in problem.free))
-        ]
+def form_of(sample: Sample, model: Model, drift: float | None = None) -> optimiser.Form:
+    """The starting states move from a first guess, in sds of a one-period change. With a `drift`,
+    the starting slope is that."""
+    period, scaling = 1 if model.season == "N" else sample.period, model.season == "M"
+    values = filled(sample.values)
+    unit = float(np.diff(values).std() or values.std() or 1)
+    base = _first_states(values, period, model.trend != "N", scaling)
+    basis = unit * np.eye(2, 2 + period)[: 1 + (model.trend != "N" and drift is None)]
+    if drift is not None:
+        base[1] = drift
+    if period > 1:
+        # Each move raises one season and lowers the last, so that their sum stays as it is.
+        seen = np.delete(np.eye(period), sample.unseen, axis=0)
+        seasons = np.vstack([base[2:], (seen[:-1] - seen[-1]) * (0.1 if scaling else unit)])
+        if sample.unseen:
+            seasons = fill_seasons(seasons, sample.unseen)
+        seasons -= seasons.mean(axis=1, keepdims=True)
+        base[2:] = seasons[0] + scaling
+        basis = np.vstack([basis, np.column_stack([np.zeros((len(seen) - 1, 2)), seasons[1:]])])
+    has = model.smoothing
+    given = [getattr(model, name) if name in has else float(name == "phi") for name in WEIGHTS]
+    return optimiser.Form(
+        sample.values,
+        sample.relearn,
+        np.array(given, dtype=float),
+        base,
+        basis,
+        model.error == "M",
+        scaling,
     )
-    costs = (problem.residuals(grid) ** 2).sum(axis=1)
+
+
+def _first_states(values: Array, period: int, trended: bool, scaling: bool) -> Array:
+    """A classical decomposition of the first five cycles, and a line through the first ten dates
+    (Hyndman et al. 2008, section 2.6.1)."""
+    values, seasons = values[: max(5 * period, 10)], np.zeros(period)
+    if period > 1:
+        window = np.convolve(np.ones(period), np.ones(2 - period % 2))
+        smooth = np.convolve(values, window / window.sum(), "valid")
+        dates = np.arange(len(smooth)) + period // 2
+        swings = values[dates] / smooth if scaling else values[dates] - smooth
+        seasons = np.bincount(dates % period, swings) / np.bincount(dates % period)
+        effects = seasons[np.arange(len(values)) % period]
+        values = values / effects if scaling else values - effects
+    first = values[:10]
+    centred = np.arange(len(first)) - (len(first) - 1) / 2
+    slope = trended * (centred @ first) / (centred @ centred)
+    return np.concatenate([[first.mean() + slope * (centred[0] - 1), slope], seasons])
+
+
+@cache
+def _grid(free: tuple[str, ...], moves: int) -> Array:
+    return np.array([(*shares, *[0.0] * moves) for shares in product(*(GRID[n] for n in free))])
+
+
+def estimate(form: optimiser.Form) -> tuple[float, Array]:
+    """The least sum of squares and its point. The sum is infinite if a multiplicative model can't
+    stay positive."""
+    free = tuple(name for name, value in zip(WEIGHTS, form.given, strict=True) if np.isnan(value))
+    grid = _grid(free, len(form.basis))
+    costs = optimiser.costs(form, grid)
+    if not np.isfinite(costs).any() and form.base[1]:  # a steep first slope may lead below zero
+        grid = grid.copy()
+        grid[:, len(free) :] = form.basis[:, 1] * -form.base[1] / form.basis[0, 0] ** 2
+        grid[:, len(free)] = (np.nanmax(form.y[:10]) - form.base[0]) / form.basis[0, 0]
+        costs = optimiser.costs(form, grid)
     # The best start at each alpha, since the likelihood often has a peak at each end of its range.
     order = np.argsort(costs)
-    starts = order[np.unique(grid[order, 0], return_index=True)[1]]
-    tries = sorted(
-        (problem.minimise(grid[i], 8) for i in starts if costs[i] < 1e50), key=lambda t: t[0]
+    starts = grid[order[np.unique(grid[order, 0], return_index=True)[1]]]
+    tries = [optimiser.minimise(form, start, 8, False) for start in starts]
+    tries.sort(key=lambda found: found[0])
+    tries += [optimiser.minimise(form, point, 150, False) for _, point in tries[:2]]
+    if not all(np.isfinite(squares) for squares, _ in tries):
+        period = len(form.base) - 2
+        for start in grid[order]:
+            if optimiser.is_forecastable(optimiser.unpack(form, start)[0], period):
+                tries.append(optimiser.minimise(form, start, 50, True))
+                break
+    return min(tries, key=lambda found: found[0])
+
+
+def draw(form: optimiser.Form, point: Array, count: int, rng: np.random.Generator) -> Array:
+    """Rows of weights and then starting states, from the Gaussian that matches the likelihood's
+    curvature at its peak, `point`. Any that fit far worse than that Gaussian says are left out."""
+    squares, out, scale = optimiser.evaluate(form, point)
+    dates, shares = (
+        int((np.isfinite(form.y) & (form.relearn < 1)).sum()),
+        np.isnan(form.given).sum(),
     )
-    tries += [problem.minimise(point, 150) for _, point in tries[:2]]
-    tries += [
-        (costs[i] / 2, grid[i])
-        for i in order[:40]
-        if costs[i] < 1e50 and problem.is_forecastable(grid[i])
-    ]
-    cost, point = min(tries, key=lambda t: t[0], default=(np.inf, grid[0]))
-    weights, starts = problem.unpack(point[None])
-    return (weights[0], starts[0]) if cost < 1e50 else None
+    variance = max(squares / max(dates - len(point), 1), 1e-20 * form.basis[0, 0] ** 2)
+    precision = optimiser.normal_equations(form, point, out, scale)[:-1, :-1] / variance
+    # A share is uniform beforehand, with a variance of 1/12.
+    prior = np.where(np.arange(len(point)) < shares, 12, 1e-2)
+    values, vectors = np.linalg.eigh(precision + np.diag(prior))
+    half = rng.standard_normal((count // 2, len(point))) / np.sqrt(values.clip(1e-2)) @ vectors.T
+    points = point + np.vstack([half, -half])
+    points[:, :shares] = points[:, :shares].clip(0, 1)
+    plausible = optimiser.costs(form, points) < squares + variance * (10 + 3 * len(point))
+    kept = [point, *points[plausible]]
+    return np.array([np.concatenate(optimiser.unpack(form, each)[:2]) for each in kept])

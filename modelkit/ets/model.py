@@ -9,12 +9,17 @@ from modelkit.data.periods import season_length
 from modelkit.errors import InputError, Spec, choice, number
 
 FORMS = {"error": ("A", "M"), "trend": ("N", "A", "Ad"), "season": ("N", "A", "M")}
+WEIGHTS = ("alpha", "beta", "gamma", "phi")
 LONGEST_SEASON = 24
 
 
 @dataclass(frozen=True)
 class Model(Spec):
-    """N is none, A additive, Ad damped and M multiplicative. What is None is left to the fit."""
+    """N is none, A additive, Ad damped and M multiplicative. What is None is left to the fit.
+
+    A `robust` model sets unusual dates aside, keeps a season that is too long to smooth as a fixed
+    pattern, and forecasts with the recent size of shocks. With False it is the textbook's, as in R.
+    """
 
     error: str | None = None
     trend: str | None = None
@@ -23,10 +28,12 @@ class Model(Spec):
     beta: float | None = None
     gamma: float | None = None
     phi: float | None = None
+    robust: bool = True
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if value is not None:
+        self._set(robust=bool(self.robust))
+        for name in (*FORMS, *WEIGHTS):
+            if (value := getattr(self, name)) is not None:
                 self._set(
                     **{
                         name: choice(name, value, FORMS[name])
@@ -57,12 +64,12 @@ class Model(Spec):
 
     def candidates(self, y: pd.Series) -> list["Model"]:
         """As in R, a search leaves out additive errors with multiplicative seasons."""
-        period = season_length(y.index)
-        if "M" in (self.error, self.season) and y.min() <= 0:
+        period, count, positive = season_length(y.index), y.count(), y.min() > 0
+        if "M" in (self.error, self.season) and not positive:
             raise InputError(
                 "A multiplicative model needs values above zero: choose additive ones."
             )
-        seasonal = 1 < period <= LONGEST_SEASON and y.count() >= 2 * period
+        seasonal = 1 < period <= LONGEST_SEASON and count >= 2 * period
         if self.season in ("A", "M") and not seasonal:
             raise InputError("Seasons need two full cycles of daily, monthly or quarterly data.")
         options = (
@@ -72,9 +79,9 @@ class Model(Spec):
             replace(self, error=error, trend=trend, season=season)
             for error, trend, season in product(*options)
             if (seasonal or season == "N")
-            and (y.min() > 0 or "M" not in (error, season))
+            and (positive or "M" not in (error, season))
             and ((error, season) != ("A", "M") or (self.error and self.season))
         ]
-        if not (models := [model for model in models if model.size(period) + 2 < y.count()]):
+        if not (models := [model for model in models if model.size(period) + 2 < count]):
             raise InputError("The series is too short for that model: choose a simpler one.")
         return models

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from modelkit import data
+from modelkit.arrays import Array
 from modelkit.data.periods import season_length
-from modelkit.data.seasons import unseen_seasons
 from modelkit.data.series import require_variation, to_fit
 from modelkit.errors import InputError
-from modelkit.ets.model import Model
-from modelkit.ets.result import WEIGHTS, Fit
+from modelkit.ets.model import WEIGHTS, Model
+from modelkit.ets.result import Fit
+from modelkit.ets.sample import Sample
 from modelkit.ets.version import FAMILY
 from modelkit.inference.cache import Entry, Task
 from modelkit.inference.progress import Progress
@@ -43,51 +44,48 @@ class Request(Task[Fit]):
 
     @property
     def seconds(self) -> float:
-        return 0.5 + len(self.y) / 1000
-
-    def _unseen(self, model: Model) -> tuple[int, ...]:
-        return () if model.season == "N" else unseen_seasons(self.y, season_length(self.y.index))
+        return 0.02 + len(self.y) / 5000
 
     def compute(self, progress: Progress) -> Entry:
-        from modelkit.ets.estimation import estimate
+        from modelkit.ets.search import prepare, search
 
-        fits, candidates = [], self.model.candidates(self.y)
-        for i, model in enumerate(candidates):
-            progress(i / len(candidates), f"Fitting {model.name}")
-            if found := estimate(self.y, model):
-                fits.append(Fit(self.y, model, *found, unseen=self._unseen(model)))
-        if not fits:
-            raise InputError("That model's forecasts go below zero here: choose an additive one.")
-        fits.sort(key=lambda fit: fit.aicc)
-        return {
-            "forms": np.array(
-                [[fit.model.error, fit.model.trend, fit.model.season] for fit in fits]
-            ),
-            "scores": np.array([[fit.loglik, fit.aicc] for fit in fits]),
-            "weights": fits[0].weights,
-            "start": fits[0].start,
-        }
+        return to_arrays([fit for fit, _ in search(*prepare(self.y, self.model), progress)])
 
     def result(self, entry: Entry) -> Fit:
-        models = [
-            replace(self.model, error=e, trend=t, season=s) for e, t, s in entry["forms"].tolist()
-        ]
-        ranking = pd.DataFrame(
-            entry["scores"], [m.name for m in models], ["loglik", "aicc"], copy=True
-        )
-        return Fit(
-            self.y, models[0], entry["weights"], entry["start"], ranking, self._unseen(models[0])
-        )
+        return from_arrays(self.y, self.model, entry)
 
 
-def fit(y: Any, model: Model = Model()) -> Fit:  # noqa: B008 (frozen)
-    """Maximum likelihood for each form that `model` leaves open, keeping the lowest AICc."""
+def to_arrays(fits: Sequence[Fit]) -> dict[str, Array]:
+    """The first of `fits`, and the scores of all."""
+    best = fits[0]
+    return {
+        "forms": np.array([[fit.model.error, fit.model.trend, fit.model.season] for fit in fits]),
+        "scores": np.array([[fit.loglik, fit.aicc] for fit in fits]),
+        "weights": best.weights,
+        "start": best.start,
+        **best.sample.to_arrays(),
+        **({} if best.draws is None else {"draws": best.draws}),
+    }
+
+
+def from_arrays(y: pd.Series, model: Model, entry: Entry) -> Fit:
+    models = [replace(model, error=e, trend=t, season=s) for e, t, s in entry["forms"].tolist()]
+    ranking = pd.DataFrame(entry["scores"], [m.name for m in models], ["loglik", "aicc"], copy=True)
+    sample = Sample.from_arrays(y, entry)
+    return Fit(sample, models[0], entry["weights"], entry["start"], ranking, entry.get("draws"))
+
+
+def fit(y: Any, model: Model = Model(), *, robust: bool | None = None) -> Fit:  # noqa: B008 (frozen)
+    """Maximum likelihood for each form that `model` leaves open, keeping the lowest AICc. `robust`
+    overrides the model's own setting."""
+    if robust is not None and isinstance(model, Model):
+        model = replace(model, robust=robust)
     return Request.of(y, model).run()
 
 
 def at(y: Any, model: Model, level: float, slope: float = 0, seasons: Sequence[float] = ()) -> Fit:
     """A wholly specified model, from the given starting states. `seasons` begins with the first
-    date's effect."""
+    date's effect. It is the textbook model: no date is set aside."""
     y = Request.of(y, model).y
     if None in (
         model.error,
@@ -102,4 +100,5 @@ def at(y: Any, model: Model, level: float, slope: float = 0, seasons: Sequence[f
     start = np.array(
         [level, slope * (model.trend != "N"), *(seasons if period else [0])], dtype=float
     )
-    return Fit(y, Model(model.error, model.trend, model.season), np.array(weights), start)
+    form = Model(model.error, model.trend, model.season, robust=False)
+    return Fit(Sample(y), form, np.array(weights), start)

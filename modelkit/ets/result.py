@@ -7,25 +7,34 @@ import numpy as np
 import pandas as pd
 
 from modelkit.arrays import DEFAULT_PROB, Array
-from modelkit.data.periods import season_length
 from modelkit.data.seasons import fill_seasons, interpolation_sd
 from modelkit.data.trading_days import periods_after
 from modelkit.errors import InputError, choice, number, whole
-from modelkit.ets.model import Model
+from modelkit.ets.model import WEIGHTS, Model
+from modelkit.ets.sample import Sample
+from modelkit.ets.shocks import draw_shocks
 from modelkit.inference.fitted import MAX_HORIZON, Forecast
+from modelkit.screening.positive import above_zero
 
-WEIGHTS = ("alpha", "beta", "gamma", "phi")
+UNRANKED = pd.DataFrame()
+PAIRS = 5000  # of simulated paths with opposite shocks
+OTHER_READING = 5  # one path in this many takes an unusual last date for the other kind
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    y: pd.Series = field(repr=False)
+    sample: Sample = field(repr=False)
     model: Model
     weights: Array
     start: Array = field(repr=False)
     # A row for each model that was tried, best first: loglik and aicc.
-    ranking: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
-    unseen: tuple[int, ...] = ()  # seasons with no data, which follow their neighbours
+    ranking: pd.DataFrame = field(default_factory=UNRANKED.copy, repr=False)
+    # Other plausible parameters, for forecasts to allow for: rows of `weights` and then `start`.
+    draws: Array | None = field(default=None, repr=False)
+
+    @property
+    def y(self) -> pd.Series:
+        return self.sample.y
 
     @property
     def name(self) -> str:
@@ -41,95 +50,161 @@ class Fit:
         for name, value in params.items():
             choice(f"A parameter of {self.name}", name, self.model.smoothing)
             weights[WEIGHTS.index(name)] = number(name, value, 0, 1)
-        return replace(self, weights=weights)
+        return replace(self, weights=weights, draws=None)
 
     @property
     def _multiplicative(self) -> tuple[bool, bool]:
         """Whether the errors are, and whether the seasons are."""
         return self.model.error == "M", self.model.season == "M"
 
-    @cached_property
-    def _run(self) -> pd.DataFrame:
+    @property
+    def _unseen(self) -> tuple[int, ...]:
+        return () if self.model.season == "N" else self.sample.unseen
+
+    def _recursion(self, sample: Sample, weights: Array, start: Array) -> Array:
         from modelkit.ets import recursion
 
-        arrays = (
-            self.y.to_numpy(copy=True),
-            np.zeros(len(self.y)),
-            self.weights.copy(),
-            self.start.copy(),
-        )
-        out = recursion.run(*arrays, *self._multiplicative)
-        runaway = not np.abs(out[:, 0] - self.y.mean()).max() < 1e6 * self.y.std()
+        scaling = self._multiplicative[1]
+        out = recursion.run(sample.values, sample.relearn, weights.copy(), start.copy(), scaling)
+        if self._unseen:  # no error ever updates them, so they are interpolated afresh
+            stale = np.isin(np.arange(len(out)) % sample.period, self._unseen)
+            between = pd.Series(out[:, 3]).mask(stale).interpolate(limit_area="inside")
+            out[:, 3] = between.fillna(pd.Series(out[:, 3]))
+            out[stale, 0] = (out[:, 1] * out[:, 3] if scaling else out[:, 1] + out[:, 3])[stale]
+        return out
+
+    @cached_property
+    def _run(self) -> Array:
+        """As from `recursion.run`, so without any fixed pattern."""
+        out, values = self._recursion(self.sample, self.weights, self.start), self.sample.adjusted
+        runaway = not np.abs(out[:, 0] - values[0]).max() < 1e6 * self.y.std()
         if runaway or (any(self._multiplicative) and out[:, 0].min() <= 0):
             raise InputError(f"{self.name} breaks down at these smoothing parameters: lower them.")
-        run = pd.DataFrame(out, self.y.index, ["fitted", "level", "slope", "season"])
-        if self.unseen:  # no error ever updates them, so they are interpolated afresh
-            stale = np.isin(np.arange(len(run)) % season_length(run.index), self.unseen)
-            season = (
-                run["season"].mask(stale).interpolate(limit_area="inside").fillna(run["season"])
-            )
-            fitted = run["level"] * season if self._multiplicative[1] else run["level"] + season
-            run = run.assign(season=season, fitted=run["fitted"].mask(stale, fitted))
-        return run
+        return out
+
+    def _restored(self, values: Array, first: int) -> Array:
+        return self.sample.pattern.restore(values, first) if self.sample.pattern else values
 
     @property
     def fitted(self) -> pd.Series:
         """One-step forecasts."""
-        return self._run["fitted"].copy()
+        return pd.Series(self._restored(self._run[:, 0], 0), self.y.index, name="fitted", copy=True)
 
     def states(self) -> pd.DataFrame:
-        """Dates x the model's parts, each given the data through that date."""
+        """Dates x the model's parts, each given the data through that date. A fixed `pattern`, such
+        as the year in weekly data, is in the units of y."""
         has = {"level": True, "slope": self.model.trend != "N", "season": self.model.season != "N"}
-        return self._run[[name for name, present in has.items() if present]]
+        table = pd.DataFrame(self._run[:, 1:], self.y.index, list(has), copy=True)
+        table = table[[name for name, present in has.items() if present]]
+        if self.sample.pattern:
+            table["pattern"] = self.fitted - self._run[:, 0]
+        return table
 
-    @property
-    def _errors(self) -> pd.Series:
-        return (self.y - self.fitted) / (self.fitted if self.model.error == "M" else 1)
+    def unusual(self) -> pd.DataFrame:
+        """A row for each date that was set aside: its `kind`, "blip" or "step", and its `size`,
+        which is how far y was from its forecast."""
+        dates = np.union1d(self.sample.blips, self.sample.steps)
+        kinds = np.where(np.isin(dates, self.sample.blips), "blip", "step")
+        return pd.DataFrame({"kind": kinds, "size": (self.y - self.fitted).iloc[dates]})
+
+    @cached_property
+    def _errors(self) -> Array:
+        """At every date with data, unusual or not."""
+        expected = self._run[:, 0]
+        return (self.sample.adjusted - expected) / (expected if self.model.error == "M" else 1)
 
     @property
     def _size(self) -> int:
-        return self.model.size(season_length(self.y.index) - len(self.unseen))
+        return self.model.size(self.sample.period - len(self._unseen))
+
+    @property
+    def _spare(self) -> int:
+        return int(self.sample.counted.sum()) - self._size + 1
 
     @property
     def sigma(self) -> float:
-        """The errors' sd, with R's correction for the parameters estimated."""
-        return float(np.sqrt((self._errors**2).sum() / (self.y.count() - self._size + 1)))
+        """The usual errors' sd, with R's correction for the parameters estimated."""
+        return float(np.sqrt((self._errors[self.sample.counted] ** 2).sum() / self._spare))
 
     def residuals(self) -> pd.Series:
-        """One-step errors in units of their sd."""
-        return self._errors / self.sigma
+        """One-step errors in units of their sd, with gaps at the unusual dates."""
+        return pd.Series(self._errors, self.y.index).where(self.sample.counted) / self.sigma
 
     @cached_property
     def loglik(self) -> float:
-        """Gaussian, with its constants, at the variance that maximises it."""
-        mean_square = max(float((self._errors**2).mean()), np.finfo(float).tiny)
-        log_jacobian = np.log(self.fitted[self.y.notna()]).sum() if self.model.error == "M" else 0
-        return float(-self.y.count() / 2 * (np.log(2 * np.pi * mean_square) + 1) - log_jacobian)
+        """Gaussian, with its constants, at the variance that maximises it. It leaves out the
+        unusual dates, and is of the series less any fixed pattern."""
+        counted = self.sample.counted
+        mean_square = max(float((self._errors[counted] ** 2).mean()), np.finfo(float).tiny)
+        log_jacobian = np.log(self._run[counted, 0]).sum() if self.model.error == "M" else 0
+        return float(-counted.sum() / 2 * (np.log(2 * np.pi * mean_square) + 1) - log_jacobian)
 
     @property
     def aicc(self) -> float:
-        k, n = self._size, int(self.y.count())
-        return -2 * self.loglik + 2 * k + 2 * k * (k + 1) / (n - k - 1)
+        k = self._size
+        return -2 * self.loglik + 2 * k + 2 * k * (k + 1) / (self._spare - 2)
 
-    def outlook(self, horizon: int) -> Forecast:
-        """Simulated futures. They take the parameters as known."""
+    def _last(self, out: Array, start: Array) -> Array:
+        """The states after the last date, laid out as a start."""
+        seasons = np.concatenate([start[2:], out[:, 3]])[len(out) :]
+        if self._unseen:
+            seasons = fill_seasons(seasons, self._unseen_ahead)
+        return np.concatenate([out[-1, 1:3], seasons])
+
+    @property
+    def _unseen_ahead(self) -> tuple[int, ...]:
+        return tuple((k - len(self.y)) % self.sample.period for k in self._unseen)
+
+    def expected(self, horizon: int) -> Array:
+        """The path with no more shocks, and without any fixed pattern."""
+        from modelkit.ets import recursion
+
+        now = np.array([self.weights]), self._last(self._run, self.start)[None]
+        return recursion.simulate(np.zeros((horizon, 1)), *now, *self._multiplicative)[:, 0]
+
+    @cached_property
+    def _origins(self) -> tuple[Array, Array]:
+        """Rows of weights, and of final states, for simulated paths to start from. If the last
+        value is unusual, nothing yet tells whether it will last, so some rows read it otherwise."""
+        rows = np.r_[self.weights, self.start][None] if self.draws is None else self.draws
+        own, last = self.sample, np.flatnonzero(self.y.notna())[-1:]
+        samples = [own]
+        if last[0] in own.blips or last[0] in own.steps:
+            blips, steps = np.setxor1d(own.blips, last), np.setxor1d(own.steps, last)
+            samples = [*[own] * (OTHER_READING - 1), replace(own, blips=blips, steps=steps)]
+        finals = [
+            self._last(self._recursion(sample, row[:4], row[4:]), row[4:])
+            for row in rows
+            for sample in samples
+        ]
+        return np.repeat(rows[:, :4], len(samples), axis=0), np.array(finals)
+
+    def _shocks(self, horizon: int, pairs: int, seed: int) -> Array:
+        if not self.model.robust or not self.sigma:
+            half = self.sigma * np.random.default_rng(seed).standard_normal((horizon, pairs))
+        else:
+            errors = self._errors[np.isfinite(self._errors)]
+            rate = len(self.sample.steps) / len(errors)
+            half = draw_shocks(errors, self.sigma**2, self._spare, rate, (horizon, pairs), seed)
+        return np.hstack([half, -half])
+
+    def outlook(self, horizon: int, *, pairs: int = PAIRS, seed: int = 0) -> Forecast:
+        """Simulated futures. Without `draws`, they take the smoothing parameters as known."""
         from modelkit.ets import recursion
 
         horizon = whole("The horizon", horizon, 1, MAX_HORIZON)
-        seasons = np.r_[self.start[2:], self._run["season"]][len(self.y) :]
-        unseen = tuple((k - len(self.y)) % len(seasons) for k in self.unseen)
-        last = np.r_[self._run.iloc[-1][["level", "slope"]], fill_seasons(seasons, unseen)]
-        rng = np.random.default_rng(0)
-        half = self.sigma * rng.standard_normal((horizon, 10_000)).T
-        shocks = np.vstack([np.zeros(horizon), half, -half]).copy()
-        paths = recursion.simulate(shocks, self.weights.copy(), last, *self._multiplicative)
-        for k in unseen:  # the error of interpolating, which comes back every year
-            error = rng.standard_normal((len(paths) - 1, 1))
+        mean, shocks = self.expected(horizon), self._shocks(horizon, pairs, seed)
+        paths = recursion.simulate(shocks, *self._origins, *self._multiplicative)
+        for k in self._unseen_ahead:  # the error of interpolating, which comes back every year
+            error = np.random.default_rng([seed, k + 1]).standard_normal(2 * pairs)
             if any(self._multiplicative):
-                paths[1:, k :: len(seasons)] *= np.exp(interpolation_sd(np.log(self.y)) * error)
+                paths[k :: self.sample.period] *= np.exp(interpolation_sd(np.log(self.y)) * error)
             else:
-                paths[1:, k :: len(seasons)] += interpolation_sd(self.y) * error
-        return Forecast(periods_after(self.y.index, horizon), paths[0], paths[1:].T)
+                paths[k :: self.sample.period] += interpolation_sd(self.y) * error
+        mean, paths = self._restored(mean, len(self.y)), self._restored(paths, len(self.y))
+        if self.model.robust:
+            mean, paths = above_zero(mean, self.y), above_zero(paths, self.y)
+        return Forecast(periods_after(self.y.index, horizon), mean, paths)
 
     def forecast(self, horizon: int = 8, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         return self.outlook(horizon).table(prob)

@@ -5,6 +5,7 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from support import dated, reference
 
 from modelkit import InputError, data, ets
+from modelkit.ets.sample import Sample
 
 R = reference("ets")["series"]
 SERIES = {
@@ -26,7 +27,7 @@ def as_in_r(series, method):
 
 @pytest.mark.parametrize("series", R)
 def test_every_candidate_equals_r_at_its_parameters_and_fits_no_worse(series):
-    ranking = ets.fit(SERIES[series]).ranking
+    ranking = ets.fit(SERIES[series], robust=False).ranking
     assert set(ranking.index) == set(R[series]["candidates"])
     for method, case in R[series]["candidates"].items():
         fit = as_in_r(series, method)
@@ -45,7 +46,7 @@ def test_forecasts_equal_rs(series):
 
 
 def test_inflation_gets_a_damped_trend_whose_likelihood_statsmodels_confirms():
-    fit = ets.fit(SERIES["inflation"])
+    fit = ets.fit(SERIES["inflation"], robust=False)
     assert fit.name == "ETS(A,Ad,N)"
     peer = ETSModel(SERIES["inflation"].to_numpy(), trend="add", damped_trend=True)
     assert fit.loglik == pytest.approx(
@@ -55,10 +56,10 @@ def test_inflation_gets_a_damped_trend_whose_likelihood_statsmodels_confirms():
 
 
 def test_a_gap_is_its_own_forecast():
-    fit = ets.fit(data.load("CPIAUCSL", "pc1", "2010"))
+    fit = ets.fit(data.load("CPIAUCSL", "pc1", "2010"), robust=False)
     assert np.isfinite(fit.states()).all().all()
     assert np.isfinite(fit.forecast(6)).all().all()
-    filled = ets.Fit(fit.y.fillna(fit.fitted), fit.model, fit.weights, fit.start)
+    filled = ets.Fit(Sample(fit.y.fillna(fit.fitted)), fit.model, fit.weights, fit.start)
     pd.testing.assert_frame_equal(filled.states(), fit.states())
 
 
