@@ -102,10 +102,14 @@ class Fit:
 
     def unusual(self) -> pd.DataFrame:
         """A row for each date that was set aside: its `kind`, "blip" or "step", and its `size`,
-        which is how far y was from its forecast."""
+        which is how far y was from its forecast. An unusual last value is a "blip or step"."""
         dates = np.union1d(self.sample.blips, self.sample.steps)
-        kinds = np.where(np.isin(dates, self.sample.blips), "blip", "step")
-        return pd.DataFrame({"kind": kinds, "size": (self.y - self.fitted).iloc[dates]})
+        kinds = np.where(np.isin(dates, self.sample.blips), "blip", "step").tolist()
+        if len(dates) and self.y.index[dates[-1]] == self.y.last_valid_index():
+            kinds[-1] = "blip or step"
+        return pd.DataFrame(
+            {"kind": pd.array(kinds, str), "size": (self.y - self.fitted).iloc[dates]}
+        )
 
     @cached_property
     def _errors(self) -> Array:

@@ -1,6 +1,6 @@
 """The series as the smoothing equations see it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from modelkit.arrays import Array
 from modelkit.data.periods import season_length
 from modelkit.data.seasons import unseen_seasons
 from modelkit.inference.cache import Entry
-from modelkit.screening import Pattern
+from modelkit.screening import Pattern, Screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,9 @@ class Sample:
     blips: Array = field(default_factory=lambda: np.zeros(0, int))  # positions
     steps: Array = field(default_factory=lambda: np.zeros(0, int))
     pattern: Pattern | None = None
+
+    def setting_aside(self, screen: Screen) -> "Sample":
+        return replace(self, blips=np.flatnonzero(screen.blips), steps=np.flatnonzero(screen.steps))
 
     @cached_property
     def adjusted(self) -> Array:

@@ -26,7 +26,7 @@ def prepare(y: pd.Series, model: Model) -> tuple[Sample, list[Model]]:
         return Sample(y), model.candidates(y)
     screen = screening.screen(y)
     pattern = screening.fit_pattern(screen, LONGEST_SEASON) if model.season != "N" else None
-    sample = Sample(y, np.flatnonzero(screen.blips), np.flatnonzero(screen.steps), pattern)
+    sample = Sample(y, pattern=pattern).setting_aside(screen)
     if model.season is None and evidence(screen).get(sample.period, 0) > NO_SIGN_OF_A_SEASON:
         model = replace(model, season="N")
     try:

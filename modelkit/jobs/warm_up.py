@@ -55,7 +55,8 @@ class Kernels(Task[None]):
 
         kalman_op.KalmanLikelihood.address()
         dsge.SmallNK().analyse({})
-        ets.at(data.load("Nile"), ets.Model("A", "N", "N", alpha=0.2), level=1000).forecast(1)
+        smoothing = ets.Request.of(data.load("Nile"), ets.Model())
+        smoothing.result(smoothing.compute(silent)).forecast(1)
         for kernel in (expectations_op.Solve, expectations_op.PullBack, kernel_op.Product):
             kernel.address()
         return {}

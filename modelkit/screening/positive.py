@@ -1,6 +1,5 @@
 """Keeping the forecasts of a positive series above zero."""
 
-import numpy as np
 import pandas as pd
 
 from modelkit.arrays import Array

@@ -31,10 +31,12 @@ class Pattern:
     terms: Array
     log: bool
 
+    def sums(self, dates: int) -> Array:
+        """Of the waves, at the series' first `dates` dates, which may run on into the future."""
+        return waves(dates, 1, self.terms[:, 0]) @ self.terms[:, 1:].ravel()
+
     def effects(self, dates: int) -> Array:
-        """At the series' first `dates` dates, which may run on into the future."""
-        sums = waves(dates, 1, self.terms[:, 0]) @ self.terms[:, 1:].ravel()
-        return np.exp(sums) if self.log else sums
+        return np.exp(self.sums(dates)) if self.log else self.sums(dates)
 
     def remove(self, values: Array) -> Array:
         effects = self.effects(len(values))

@@ -28,7 +28,7 @@ MOST_DUMMIES = 12
 class Model(Spec):
     """y = trend + season + cycle + ARIMA + regressions + events + noise.
 
-    trend         "constant", "level", "fixed", "linear" or "semilocal"
+    trend         "constant", "level", "drift", "fixed", "linear", "damped" or "semilocal"
     seasonal      None, "fixed" or "moving"
     period        the dates in a season, such as 12 or 52.18, or a tuple for several seasons. By
                   default a year. Daily data get a week, and from two years of data on, a year too.

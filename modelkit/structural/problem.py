@@ -106,8 +106,9 @@ class Problem(statespace.Problem):
     def components(self) -> tuple[Component, ...]:
         trend, *others = self.model.components(self.in_units(self.cleaned), self.x)
         # Polar coordinates don't help under bsts's priors or ML, where an sd is often near zero.
-        if self.model.trend == "semilocal" and self.model.priors == "default" and not self.diffuse:
-            trend = PolarTrend("semilocal")
+        reverting = self.model.trend in ("damped", "semilocal")
+        if reverting and self.model.priors == "default" and not self.diffuse:
+            trend = PolarTrend(self.model.trend)
         return trend, *others
 
     @cached_property

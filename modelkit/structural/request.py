@@ -8,6 +8,7 @@ import numpy as np
 from modelkit import statespace
 from modelkit.inference.cache import Entry
 from modelkit.inference.progress import Progress, silent
+from modelkit.structural.choose import choose
 from modelkit.structural.model import Model
 from modelkit.structural.problem import Problem
 from modelkit.structural.result import Fit, MaximumLikelihood
@@ -24,13 +25,14 @@ class Request(statespace.Request[Problem]):
     def of(
         cls,
         y: Any,
-        model: Model,
+        model: Model | None = None,
         x: Any = None,
         *,
         method: str = "nuts",
         seed: int = 1,
         draws: int = DEFAULT_DRAWS,
     ) -> "Request":
+        model = choose(y) if model is None else model
         if method == "ml" and isinstance(model, Model):
             model = replace(model, flexibility=())  # it scales priors, which play no part
         return cls(Problem.of(y, model, x, diffuse=method == "ml"), seed, draws, method)
@@ -64,7 +66,7 @@ class Request(statespace.Request[Problem]):
 
 def fit(
     y: Any,
-    model: Model = Model(),  # noqa: B008 (frozen)
+    model: Model | None = None,
     x: Any = None,
     *,
     method: str = "nuts",
@@ -72,10 +74,11 @@ def fit(
     draws: int = DEFAULT_DRAWS,
     progress: Progress = silent,
 ) -> Any:
-    """A `Fit` by NUTS with the states integrated out, or with method="ml" a `MaximumLikelihood`."""
+    """A `Fit` by NUTS with the states integrated out, or with method="ml" a `MaximumLikelihood`.
+    With no model, it is the one from `choose`."""
     return Request.of(y, model, x, method=method, seed=seed, draws=draws).estimate(progress)
 
 
-def pymc_model(y: Any, model: Model = Model(), x: Any = None) -> Any:  # noqa: B008 (frozen)
+def pymc_model(y: Any, model: Model | None = None, x: Any = None) -> Any:
     """The `pm.Model` that `fit` samples, to inspect or to sample in your own way."""
     return Request.of(y, model, x).pymc_model()

@@ -10,6 +10,7 @@ from modelkit import statespace
 from modelkit.arrays import DEFAULT_PROB, KINDS, Z90, Array
 from modelkit.errors import choice
 from modelkit.inference.fitted import Forecast
+from modelkit.screening.positive import above_zero
 from modelkit.statespace.forecast import BAND
 from modelkit.statespace.result import Results, band_of
 from modelkit.structural import logs
@@ -90,7 +91,10 @@ class Decomposition(Results):
     def outlook(self, horizon: int, x: Any = None) -> Forecast:
         """Simulated futures. `x` gives a predictor a path, or has it "held" or "forecast"."""
         scenario = Scenario.of(self.problem, horizon, x)
-        return scenario.outlook(partial(super().outlook, horizon), self.seed)
+        ahead = scenario.outlook(partial(super().outlook, horizon), self.seed)
+        if self.model.log or self.model.needs or not self.model.robust or self.problem.scales.bsts:
+            return ahead
+        return Forecast(ahead.dates, *(above_zero(v, self.y) for v in (ahead.mean, ahead.paths)))
 
     def predictor_paths(
         self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB

@@ -16,8 +16,10 @@ from modelkit.structural.component import Component, Scales
 TRENDS = {
     "constant": "Constant",
     "level": "Local level",
+    "drift": "Local level with drift",
     "fixed": "Straight line",
     "linear": "Local linear",
+    "damped": "Damped",
     "semilocal": "Semilocal linear",
 }
 
@@ -27,8 +29,9 @@ class Trend(Component):
     """level[t+1] = level[t] + slope[t] + N(0, sigma_level)
     slope[t+1] = D + phi (slope[t] - D) + N(0, sigma_slope)
 
-    That is the semilocal trend. The local linear one has phi = 1, the fixed one no shocks either,
-    and the local level and the constant have no slope.
+    That is the semilocal trend. The damped one has D = 0 and the local linear one phi = 1. With
+    drift the slope is constant, and the fixed trend has no shocks at all. The local level and the
+    constant have no slope.
     """
 
     kind: str
@@ -48,10 +51,11 @@ class Trend(Component):
         priors = {}
         if self.kind not in ("constant", "fixed"):
             priors["sigma_level"] = scales.shock(1, flexibility["level"])
-        if self.kind in ("linear", "semilocal"):
+        if self.kind in ("linear", "damped", "semilocal"):
             priors["sigma_slope"] = scales.shock(0.5, flexibility["slope"])
-        if self.kind == "semilocal":
+        if self.kind in ("damped", "semilocal"):
             priors["phi"] = Within.of(Normal(0, 1) if scales.bsts else Normal(0.6, 0.5), -1, 1)
+        if self.kind == "semilocal":
             priors["D"] = (
                 Normal(0, scales.sd) if scales.bsts else Normal(_drift(scales.y), scales.change_sd)
             )

@@ -1,0 +1,61 @@
+"""The members that are exponential smoothing, each with draws of its parameters.
+
+Theta and Drift are both a local level with a constant drift, on the series less its average season:
+
+    level[t] = level[t-1] + drift + alpha error[t]
+
+Drift estimates the drift. Theta takes half the slope of a line through the data, which is the Theta
+method of Assimakopoulos and Nikolopoulos (2000), as Hyndman and Billah (2003) showed.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from modelkit import ets, screening
+from modelkit.arrays import Array
+from modelkit.data.periods import frequency_of
+from modelkit.data.series import MIN_OBSERVATIONS
+from modelkit.ets import estimation
+from modelkit.ets.sample import Sample
+from modelkit.ets.search import fit_form, prepare, search
+from modelkit.inference.progress import silent
+from modelkit.screening.unusual import filled
+
+DRAWS = 40
+# A constant drift and a fixed season are fair descriptions of about this many periods.
+RECENT = {"Y": 50, "Q": 80, "M": 144, "W": 314, "D": 1100}
+
+
+def automatic(y: pd.Series, model: ets.Model, rng: np.random.Generator) -> list[ets.Fit]:
+    """The forms of `ets.fit`, best first."""
+    (best, point), *others = search(*prepare(y, model), silent)
+    return [_with_draws(best, point, None, rng), *(fit for fit, _ in others)]
+
+
+def drifting(y: pd.Series, robust: bool, rng: np.random.Generator) -> dict[str, ets.Fit]:
+    """Theta and Drift, with whichever kind of error has the lower AICc."""
+    recent = y.loc[y.iloc[-RECENT[frequency_of(y.index)] :].first_valid_index() :]
+    if recent.count() >= 2 * MIN_OBSERVATIONS and recent.nunique() > 2:
+        y = recent
+    screen = screening.screen(y)
+    sample = Sample(y, pattern=screening.fit_pattern(screen))
+    if robust:
+        sample = sample.setting_aside(screen)
+    values = filled(sample.values)
+    slope = float(np.polyfit(np.arange(len(values)), values, 1)[0])
+    forms = [ets.Model(error, "A", "N", beta=0, robust=robust) for error in "AM"]
+    members = {}
+    for name, drift in (("Theta", slope / 2), ("Drift", None)):
+        found = [fit_form(sample, form, drift) for form in forms[: 1 + (values.min() > 0)]]
+        fit, point = min(filter(None, found), key=lambda each: each[0].aicc)
+        members[name] = _with_draws(fit, point, drift, rng)
+    return members
+
+
+def _with_draws(
+    fit: ets.Fit, point: Array, drift: float | None, rng: np.random.Generator
+) -> ets.Fit:
+    form = estimation.form_of(fit.sample, fit.model, drift)
+    return replace(fit, draws=estimation.draw(form, point, DRAWS, rng))
