@@ -46,11 +46,18 @@ def drifting(y: pd.Series, robust: bool, rng: np.random.Generator) -> dict[str, 
     values = filled(sample.values)
     slope = float(np.polyfit(np.arange(len(values)), values, 1)[0])
     forms = [ets.Model(error, "A", "N", beta=0, robust=robust) for error in "AM"]
-    members = {}
-    for name, drift in (("Theta", slope / 2), ("Drift", None)):
+
+    def best(drift: float | None) -> ets.Fit:
         found = [fit_form(sample, form, drift) for form in forms[: 1 + (values.min() > 0)]]
         fit, point = min(filter(None, found), key=lambda each: each[0].aicc)
-        members[name] = _with_draws(fit, point, drift, rng)
+        return _with_draws(fit, point, drift, rng)
+
+    members = {"Theta": best(slope / 2), "Drift": best(None)}
+    # The slow recovery from a sudden fall is no drift, though it looks like one without the fall.
+    drift, level = members["Drift"].start[1], members["Drift"].states()["level"]
+    overall = (level.iloc[-1] - level.iloc[0]) / (len(y) - 1)
+    if len(sample.steps) and (overall - drift) * drift < 0:
+        members["Drift"] = best(overall if overall * drift > 0 else 0.0)
     return members
 
 

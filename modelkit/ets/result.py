@@ -119,16 +119,23 @@ class Fit:
 
     @property
     def _size(self) -> int:
-        return self.model.size(self.sample.period - len(self._unseen))
+        own = self.model.size(self.sample.period - len(self._unseen))
+        return own + (self.sample.pattern.size if self.sample.pattern else 0)
 
     @property
     def _spare(self) -> int:
-        return int(self.sample.counted.sum()) - self._size + 1
+        return max(int(self.sample.counted.sum()) - self._size + 1, 3)
 
     @property
     def sigma(self) -> float:
         """The usual errors' sd, with R's correction for the parameters estimated."""
         return float(np.sqrt((self._errors[self.sample.counted] ** 2).sum() / self._spare))
+
+    @property
+    def optimism(self) -> float:
+        """How many times larger the mean squared error should be on new data than on these: with k
+        parameters, (n + k) / (n - k), as in Akaike's final prediction error."""
+        return 1 + 2 * (self._size - 1) / self._spare
 
     def residuals(self) -> pd.Series:
         """One-step errors in units of their sd, with gaps at the unusual dates."""
@@ -189,6 +196,7 @@ class Fit:
         else:
             errors = self._errors[np.isfinite(self._errors)]
             rate = len(self.sample.steps) / len(errors)
+            errors = errors * np.sqrt(self.sample.counted.sum() / self._spare)  # as sigma is
             half = draw_shocks(errors, self.sigma**2, self._spare, rate, (horizon, pairs), seed)
         return np.hstack([half, -half])
 

@@ -31,6 +31,11 @@ class Pattern:
     terms: Array
     log: bool
 
+    @property
+    def size(self) -> int:
+        """The count of estimated numbers. A wave that only changes sign has no sine."""
+        return 2 * len(self.terms) - int((self.terms[:, 0] == 0.5).sum())
+
     def sums(self, dates: int) -> Array:
         """Of the waves, at the series' first `dates` dates, which may run on into the future."""
         return waves(dates, 1, self.terms[:, 0]) @ self.terms[:, 1:].ravel()
