@@ -125,6 +125,7 @@ def square_root(cov: Array) -> Array:
     safe = np.where(sd > 0, sd, 1)
     correlation = cov / safe / safe.swapaxes(-1, -2)
     # A state that is known exactly has only rounding error left, which can look like any number.
-    known = ((np.abs(correlation) > 1 + 1e-6) & (sd < sd.swapaxes(-1, -2))).any(-1, keepdims=True)
+    impossible = np.abs(correlation) + np.abs(correlation.swapaxes(-1, -2)) > 2 + 1e-6
+    known = (impossible & (sd < sd.swapaxes(-1, -2))).any(axis=-1, keepdims=True)
     values, axes = np.linalg.eigh(np.where(known | known.swapaxes(-1, -2), 0, correlation))
     return sd * axes * np.sqrt(np.where(values > 1e-13, values, 0))[..., None, :]

@@ -59,19 +59,17 @@ class Likelihood:
         value, slope = self.loss(shift)
         return (value, slope) if np.isfinite(value + slope.sum()) else (1e15, np.zeros_like(shift))
 
-    def near_maximum(self, start: Array) -> Array:
-        """A quick estimate. A standard normal prior on the shift keeps it off the edges."""
+    def rough_fit(self) -> System:
+        """The system near the maximum, before any `shock_sizes` are applied. A standard normal
+        prior on the shift keeps it off the edges."""
 
         def penalised(shift: Array) -> tuple[float, Array]:
             value, slope = self.finite_loss(shift)
             return (value + shift @ shift / 2) / size, (slope + shift) / size
 
-        size = np.sqrt(len(self.problem.y))
+        size, start = np.sqrt(len(self.problem.y)), np.zeros(len(self.spread))
         options = {"gtol": 0.1 / size, "maxfun": 100}
-        return minimize(penalised, start, jac=True, method="L-BFGS-B", options=options).x
-
-    def usual(self, shift: Array) -> System:
-        """The system before any `shock_sizes` are applied."""
+        shift = minimize(penalised, start, jac=True, method="L-BFGS-B", options=options).x
         q = self.problem.target.parameters(self.point(shift)[None])
         arrays = self.problem.equations(q, self.problem.data, NUMPY).arrays()
         return draws_of(arrays, self.directions, 1)[0].system

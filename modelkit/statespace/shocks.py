@@ -71,5 +71,7 @@ class ShockSizes:
             for at, entry in usual.states.state_cov.items()
             if not (isinstance(entry, Real) and entry == 0)
         }
-        cov |= {(s, s): cov.get((s, s), 0) + data[f"extra_{s}_variance"] for s in self.states}
+        # A term of data alone would hide the rest of the matrix's zeros from the compiler.
+        zero = 0 * next(iter(cov.values()), 0)
+        cov |= {(s, s): cov.get((s, s), zero) + data[f"extra_{s}_variance"] for s in self.states}
         return replace(usual, noise_variance=noise, states=replace(usual.states, state_cov=cov))

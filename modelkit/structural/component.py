@@ -44,6 +44,11 @@ class Scales:
         """The prior sd of an unknown starting state: wide, so that the data determine it."""
         return self.sd * (1 if self.bsts else 5)
 
+    @property
+    def noise(self) -> Prior:
+        """For the noise's sd."""
+        return sd_prior(self.sd, 1.2 * self.sd) if self.bsts else HalfNormal(self.change_sd)
+
     def shock(self, share: float, flexibility: float) -> Prior:
         """The prior of a shock's sd: HalfNormal(share x change_sd x flexibility), or bsts's."""
         if self.bsts:

@@ -17,13 +17,13 @@ from modelkit.data.periods import label
 from modelkit.data.series import require_variation, to_fit
 from modelkit.data.trading_days import extended_back
 from modelkit.errors import InputError
-from modelkit.inference.distributions import HalfNormal
 from modelkit.inference.target import Values
 from modelkit.statespace.equations import Combination, Data, Equations
 from modelkit.statespace.problem import MAX_MOMENTS, maths_for
 from modelkit.statespace.shocks import ShockSizes
-from modelkit.structural.component import Component, Scales, sd_prior
+from modelkit.structural.component import Component, Scales
 from modelkit.structural.model import Model
+from modelkit.structural.ridge import RidgeTrend
 from modelkit.structural.trend import PolarTrend
 from modelkit.structural.unusual import SHOCKS, Findings
 from modelkit.structural.version import FAMILY
@@ -108,7 +108,8 @@ class Problem(statespace.Problem):
         # Polar coordinates don't help under bsts's priors or ML, where an sd is often near zero.
         reverting = self.model.trend in ("damped", "semilocal")
         if reverting and self.model.priors == "default" and not self.diffuse:
-            trend = PolarTrend(self.model.trend)
+            coordinates = RidgeTrend if self.findings and self.model.noise else PolarTrend
+            trend = coordinates(self.model.trend)
         return trend, *others
 
     @cached_property
@@ -124,13 +125,10 @@ class Problem(statespace.Problem):
     @cached_property
     def priors(self) -> dict[str, Any]:
         scales = self.scales
-        noise = (
-            sd_prior(scales.sd, 1.2 * scales.sd) if scales.bsts else HalfNormal(scales.change_sd)
-        )
         own = {
             k: v for c in self.components for k, v in c.priors(scales, self.model.factors).items()
         }
-        priors = ({"sigma_obs": noise} if self.model.noise else {}) | own
+        priors = ({"sigma_obs": scales.noise} if self.model.noise else {}) | own
         return dict(sorted(priors.items(), key=lambda item: not item[0].startswith("sigma")))
 
     @property

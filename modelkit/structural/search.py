@@ -38,13 +38,11 @@ def search(given: Problem, progress: Progress = silent) -> Findings | None:
     if (changes - changes.median()).abs().median() < 1e-9 * changes.abs().max():
         return None  # most changes are the same, so the usual shock would have no size at all
     plain = replace(given, model=replace(given.model, flexibility=()), diffuse=False, findings=None)
-    problem, shift, tried = plain, np.zeros(len(plain.target.spread)), [_outline(None)]
+    problem, tried = plain, [_outline(None)]
     for _ in range(MAX_ROUNDS):
         progress(0, "Looking for unusual dates")
-        likelihood = Likelihood(problem)
-        shift = likelihood.near_maximum(shift)
         try:
-            findings = _examine(problem, likelihood.usual(shift))
+            findings = _examine(problem, Likelihood(problem).rough_fit())
         except InputError:  # the filter lost its precision, so keep what is known
             break
         problem = replace(plain, findings=findings)
