@@ -1,7 +1,7 @@
 """A regime model at parameters of your choosing, with no sampling."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from modelkit.inference.target import Values
 from modelkit.regime.model import Model
 from modelkit.regime.problem import Problem
 from modelkit.regime.simulation import run_forward
+from modelkit.regime.switching import Switching
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class AtParameters:
 
 def at(y: Any, model: Model, params: Mapping[str, Any], x: Any = None) -> AtParameters:
     """The likelihood and regime probabilities at `params`, named as in a fit's trace."""
-    problem = Problem.of(y, model, x).checked()
+    problem = Problem.of(y, _with_errors(model, params), x).checked()
     beliefs = hmm.smooth(*problem.arrays(_parameters(problem, params)))
     tables = (problem.by_regime(getattr(beliefs, kind))[..., 0] for kind in KINDS)
     frames = (pd.DataFrame(table, problem.y.index) for table in tables)
@@ -47,12 +48,21 @@ def simulate(
 ) -> pd.DataFrame:
     """Columns `y` and `regime` (its number), dated from `start`. Lags before that are zero."""
     dates = pd.period_range(pd.Period(start), periods=whole("periods", periods, 2, MAX_PERIODS))
+    model = _with_errors(model, params)
     problem = Problem.of(pd.Series(0.0, dates), model, x)
     q = _parameters(problem, params)
     rng = np.random.default_rng(random_seed(seed))
     paths = run_forward(model, q, problem.data, problem.arrays(q)[2], np.full(periods, np.nan), rng)
     regimes = np.array(model.regime_of_state)[paths.states[:, 0]]
     return pd.DataFrame({"y": paths.values[:, 0], "regime": regimes}, dates)
+
+
+def _with_errors(model: Model, params: Mapping[str, Any]) -> Model:
+    """Here the parameters settle the kind of errors, if the model leaves it open."""
+    if isinstance(model, Switching) and model.errors is None:
+        student = isinstance(params, Container) and "nu" in params
+        return replace(model, errors="student" if student else "gaussian")
+    return model
 
 
 def _parameters(problem: Problem, params: Mapping[str, Any]) -> Values:

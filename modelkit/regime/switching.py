@@ -1,9 +1,10 @@
 """A regression whose coefficients and noise switch between regimes."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from modelkit.inference.target import Dimensions, Priors, Values
 from modelkit.regime.emissions import Emission, Gaussian, StudentT
 from modelkit.regime.model import Data, Model, floored, sd_floor
 from modelkit.regime.naming import order_and_name
+from modelkit.regime.wild import wild_values
 
 PARTS = ("intercept", "lags", "predictors", "sd")
 MAX_COLUMNS = 6
@@ -34,6 +36,9 @@ class Switching(Model):
 
     The priors are centred on `location` and spread by `scale`, which are the mean and sd of y
     unless given.
+
+    `errors` are "gaussian" or "student". By default they are Student-t only if y has wild values,
+    which would otherwise take a regime for themselves.
     """
 
     regimes: int = 2
@@ -41,7 +46,7 @@ class Switching(Model):
     predictors: tuple[str, ...] = ()
     drivers: tuple[str, ...] = ()
     switching: tuple[str, ...] = ("intercept", "sd")
-    errors: str = "gaussian"
+    errors: str | None = None
     location: float | None = None
     scale: float | None = None
 
@@ -68,8 +73,9 @@ class Switching(Model):
             lags=whole("lags", self.lags, 0, 4),
             predictors=names("predictors", self.predictors, MAX_COLUMNS),
             drivers=names("drivers", self.drivers, MAX_COLUMNS),
-            errors=choice("errors", self.errors, ("gaussian", "student")),
         )
+        if self.errors is not None:
+            choice("errors", self.errors, ("gaussian", "student"))
         if self.location is not None:
             self._set(location=number("location", self.location, -1e30, 1e30))
         if self.scale is not None:
@@ -97,6 +103,15 @@ class Switching(Model):
     @property
     def needs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.predictors + self.drivers))
+
+    def suited_to(self, y: pd.Series) -> Self:
+        """Heavy tails aren't enough alone: priors as wide as a wild value makes the sd would still
+        welcome a regime for it. So they take their location and scale from the other values."""
+        if self.errors == "gaussian" or not (wild := wild_values(y)).any():
+            return replace(self, errors=self.errors or "gaussian")
+        location = float(y[~wild].mean()) if self.location is None else self.location
+        scale = self.scale or float(y[~wild].std())
+        return replace(self, errors="student", location=location, scale=scale)
 
     @property
     def _slopes(self) -> dict[str, str]:
