@@ -25,8 +25,8 @@ from modelkit.structural.model import MAX_PREDICTORS, Model
 FEW = 4  # controls, which are all kept
 MOST_WAVES = 6
 
-# (kind, AR polynomial, MA polynomial). But for the AR(1), which reverts, each is the reduced form of
-# the trend that it is named after (Harvey 1989, section 2.5).
+# (kind, AR polynomial, MA polynomial). But for the AR(1), which reverts, each is the reduced form
+# of the trend that it is named after (Harvey 1989, section 2.5).
 ERRORS = (
     ("level", [1], [1]),
     *(("reverting", [1, -phi], [1]) for phi in (0.25, 0.4, 0.55, 0.7, 0.8)),

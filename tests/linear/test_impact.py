@@ -1,0 +1,144 @@
+"""What would have happened without an event."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from modelkit import InputError, data, structural
+from modelkit.arrays import Z90
+from modelkit.inference.progress import silent
+
+DRIVERS, REAR = data.load("UKDrivers"), data.load("UKRearSeats")
+DATES = pd.period_range("2010-01", periods=120, freq="M")
+RNG = np.random.default_rng(5)
+X = pd.Series(RNG.normal(size=120).cumsum(), DATES, name="x")
+NOISE = RNG.normal(size=120)
+Y = 2 * X + NOISE + 5 * (DATES >= "2018-01")
+
+
+def chosen(y, x=None):
+    return structural.ImpactRequest.of(y, "2018-01", x).fit_request.problem.model
+
+
+def test_the_seat_belt_law_agrees_with_durbin_and_koopman():
+    """They find -0.24 in logs (2012, section 8.2), from the whole sample and the petrol price."""
+    law = structural.impact(DRIVERS, "1983-02", x=REAR)
+    assert law.model.log
+    assert law.model.seasonal
+    relative = law.summary().loc["relative"]
+    assert np.log1p(relative["mean"]) == pytest.approx(-0.24, abs=0.04)
+    assert relative["lower"] < np.expm1(-0.24) < relative["upper"] < 0
+    placebos = law.placebo(3)
+    assert (placebos["end"] < law.date).all()
+    assert placebos["false_alarm"].tolist() == [False] * 3
+    assert law.request.public
+
+
+def test_the_totals_band_is_that_of_a_sum_of_random_walk_values():
+    walk, model = X.rename(None), structural.Model(noise=False, robust=False)
+    runs = [structural.impact(walk, "2018-01", model=model, method="ml", seed=s) for s in range(6)]
+    total = sum(run.summary().loc["total"] for run in runs) / len(runs)
+    sd = runs[0].fit.params["sigma_level"]
+    assert total["mean"] == pytest.approx((walk["2018-01":] - walk["2017-12"]).sum())
+    exact = Z90 * sd * np.sqrt(np.sum(np.arange(1, 25) ** 2))
+    assert (total["upper"] - total["lower"]) / 2 == pytest.approx(exact, rel=0.02)
+
+
+def test_effects_add_up_and_pass_over_gaps():
+    y, x = Y.mask(DATES == "2018-05"), X.mask(DATES == "2018-09")
+    found = structural.impact(y, "2018-01", x, end="2019-06", method="ml")
+    effects, summary = found.effects(), found.summary()
+    assert (len(effects), effects["effect"].count()) == (18, 16)
+    np.testing.assert_allclose(effects["effect"], effects["observed"] - effects["counterfactual"])
+    last = effects[["cumulative", "cumulative_lower", "cumulative_upper"]].iloc[-1]
+    np.testing.assert_allclose(last, summary.loc["total"][:3])
+    assert summary.loc["mean", "mean"] == pytest.approx(effects["effect"].mean())
+    assert summary.loc["mean", "lower"] < 5 < summary.loc["mean", "upper"]
+    assert summary.loc["total", "tail_probability"] < 0.001
+
+
+def test_nothing_after_the_date_reaches_the_counterfactual_or_the_placebos():
+    def run(y):
+        request = structural.ImpactRequest.of(y, "2018-01", X + 50, method="ml")
+        found = request.result(request.compute(silent))
+        return found.effects().filter(like="counterfactual"), found.placebo(2)
+
+    for a, b in zip(run(Y + 100), run((Y + 100).where(DATES < "2018-01", -1e4)), strict=True):
+        pd.testing.assert_frame_equal(a, b)
+
+
+def test_a_placebo_finds_an_earlier_event():
+    earlier = Y + 8 * (DATES >= "2016-02")
+    placebos = structural.impact(earlier, "2018-01", X, method="ml").placebo(2)
+    assert placebos["false_alarm"].tolist() == [False, True]
+
+
+def test_a_slope_or_season_is_added_only_if_the_controls_leave_one():
+    shared = X + 0.8 * np.arange(120) + 4 * np.sin(np.arange(120) * np.pi / 6)
+    series = [shared + noise for noise in np.random.default_rng(1).normal(size=(20, 120))]
+    with_control, alone = ([chosen(y, x) for y in series] for x in (shared, None))
+    # AIC takes a needless slope about one time in six.
+    assert sum((m.trend, m.seasonal) == ("level", None) for m in with_control) >= 14
+    assert all(m.trend != "level" and m.seasonal for m in alone)
+
+
+def test_many_controls_are_cut_to_those_that_matter_or_to_their_common_factor():
+    unrelated = pd.DataFrame(np.random.default_rng(1).normal(size=(120, 40)), DATES)
+    assert chosen(Y, unrelated.cumsum().assign(x=X)).predictors == ("x",)
+    assert chosen(Y, (3 * unrelated).add(X, axis=0)).predictors[0].startswith("common factor")
+
+
+def test_a_given_model_keeps_its_predictors_and_lags():
+    model = structural.Model(predictors=("x",), lags={"x": 2})
+    y = Y.shift(2)
+    found = structural.impact(y, "2018-03", X[:-2], model=model, method="ml")
+    same = structural.fit(y[:"2018-02"], model, X, method="ml").forecast(22, X["2018-03":])
+    np.testing.assert_allclose(found.effects()["counterfactual"], same["mean"])
+    assert len(found.placebo(2)) == 2
+
+
+def test_a_share_of_a_total_that_may_be_negative_is_left_out():
+    summary = structural.impact(pd.Series(NOISE, DATES), "2018-01", method="ml").summary()
+    assert summary.loc["relative"].isna().all()
+
+
+def test_a_page_can_read_an_impact_without_pytensor():
+    request = structural.ImpactRequest.of(DRIVERS, "1983-02", REAR)
+    script = (
+        "import pickle, sys; from modelkit import data, structural\n"
+        "y, x = data.load('UKDrivers'), data.load('UKRearSeats')\n"
+        "r = structural.ImpactRequest.of(y, '1983-02', x)\n"
+        "r.result(pickle.load(sys.stdin.buffer)).effects(), r.key, r.placebo().key\n"
+        "assert 'pytensor' not in sys.modules"
+    )
+    entry = pickle.dumps(pickle.loads(pickle.dumps(request)).entry())
+    subprocess.run([sys.executable, "-c", script], input=entry, check=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"date": "soon"}, "isn't a date"),
+        ({"date": "2030"}, "runs from Jan 2010 to Dec 2019"),
+        ({"date": "2010-01"}, "both before"),
+        ({"date": "2010-08"}, "there are 7"),
+        ({"end": "2017"}, "comes before the event"),
+        ({"x": X[:"2019-03"]}, "no value for Apr 2019"),
+        ({"x": X.mask(DATES.year == 2018)}, "no value for Jan 2018"),
+        ({"x": X["2017-06":]}, "there are 7"),
+        ({"x": X.where(DATES >= "2018-01", 0)}, "constant before"),
+        ({"x": {"itself": 3 * Y}}, "exactly"),
+        ({"x": X.to_numpy()}, "must be a DataFrame"),
+        ({"x": pd.concat([X, X], axis=1)}, "same name"),
+        ({"model": "level"}, "structural.Model"),
+        ({"model": structural.Model(log=True)}, "above zero"),
+        ({"y": data.load("PAYEMS"), "date": "1990", "x": None}, "by Dec 2009"),
+    ],
+)
+def test_bad_input_gets_a_sentence(options, words):
+    with pytest.raises(InputError, match=words):
+        structural.ImpactRequest.of(**({"y": Y, "date": "2018-01", "x": X} | options))
