@@ -38,13 +38,11 @@ def search(given: Problem, progress: Progress = silent) -> Findings | None:
     if (changes - changes.median()).abs().median() < 1e-9 * changes.abs().max():
         return None  # most changes are the same, so the usual shock would have no size at all
     plain = replace(given, model=replace(given.model, flexibility=()), diffuse=False, findings=None)
-    problem, shift, tried = plain, np.zeros(len(plain.target.spread)), [_outline(None)]
+    problem, tried = plain, [_outline(None)]
     for _ in range(MAX_ROUNDS):
         progress(0, "Looking for unusual dates")
-        likelihood = Likelihood(problem)
-        shift = likelihood.near_maximum(shift)
         try:
-            findings = _examine(problem, likelihood.usual(shift))
+            findings = _examine(problem, Likelihood(problem).rough_fit())
         except InputError:  # the filter lost its precision, so keep what is known
             break
         problem = replace(plain, findings=findings)
@@ -82,14 +80,16 @@ def _examine(problem: Problem, usual: System) -> Findings | None:
 def _pick(problem: Problem, usual: System, findings: Findings, degrees: int) -> Findings:
     """Add and drop unusual dates until every one is significant and no other is."""
     possible = _possible(problem)
-    bar = special.stdtrit(degrees, FALSE_ALARMS / 2 / max(possible.sum(), 1)) ** 2
+    tail = FALSE_ALARMS / 2 / max(possible.sum(), 1)
     most, dropped = MOST_UNUSUAL * problem.y.count(), np.zeros(possible.shape)
     for _ in range(MAX_PASSES):
         sizes, squares = _statistics(problem, usual, findings)
         chosen = findings.variances > 0
+        # The k-th date may have k times the first's p-value (Benjamini and Hochberg 1995).
+        to_stay, to_enter = special.stdtrit(degrees, tail * (chosen.sum() + np.arange(2))) ** 2
         free = possible & ~chosen.any(axis=1, keepdims=True) & (dropped < 2)  # or it might cycle
-        strength = np.where(free & (squares > bar), squares - HANDICAPS, 0)
-        if (weak := chosen & (squares <= bar)).any():
+        strength = np.where(free & (squares > to_enter), squares - HANDICAPS, 0)
+        if (weak := chosen & (squares <= to_stay)).any():
             change = _peaks(weak / (1 + squares))
             dropped += change
         else:
