@@ -56,6 +56,8 @@ class Columns:
         drawn = values.clip(*bulk(values, np.ravel(keep)))
         side = np.where(abs(values - drawn) > 0, np.sign(values - drawn), np.nan)
         self.hovered |= ~np.isnan(side)
+        first = np.isnan(values).argmin()
+        side[first] = np.nan_to_num(side[first])  # Vega warns of a layer that has no rows
         self.values["_late"] = np.arange(len(values)) > len(values) / 2
         for part, column in (("clipped", drawn), ("side", side), ("text", captions(values, side))):
             self.values[field(f"_{name} {part}")] = column
@@ -98,10 +100,8 @@ class Columns:
         fields, titled = list(values), "titles" in datasets
 
         def stacked() -> Panels:
-            charts, spans = (
-                list(panels()),
-                alt.Chart(alt.NamedData("recessions")).encode(x2="until"),
-            )
+            charts = list(panels())
+            spans = alt.Chart(alt.NamedData("recessions")).encode(x2="until")
             behind = [spans.mark_rect(color=GREY, opacity=0.22)] if shaded else []
             above = [where("_now").mark_rule(color=GREY, strokeWidth=1.5)] if marked else []
             above += [_hover("Date" if dated else name or "x", formats, fields)] if hover else []

@@ -27,6 +27,10 @@ def _with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name
 
 
+def _capital(words: str) -> str:
+    return words[0].upper() + words[1:]
+
+
 def _predictors(fit: Decomposition) -> dict[str, About]:
     """Each predictor's caption. Those that share a title are told apart by their names."""
     captions = {name: caption(fit.problem.x, name) for name in fit.model.needs}
@@ -70,15 +74,15 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
     elif predictors:
         trend += ", with the predictors at their means"
     # For each panel: its unit, the state or part that it shows, and whether that is a part.
-    shown = {"Trend": (info.heading, "trend", True)}
+    shown = {"trend": (info.heading, "trend", True)}
     if "slope" in fit.state_names:
-        shown["Slope"] = (_per_period(fit.y, info), "slope", False)
+        shown["slope"] = (_per_period(fit.y, info), "slope", False)
     for name in fit.part_names[1:]:
-        label = name[0].upper() + name[1:]
+        label = name
         if name in predictors:
             unit = f"{'log of the ' * fit.model.log}series per unit of {predictors[name].heading}"
-            shown[f"Coefficient on {predictors[name].title}"] = (unit, name, False)
-            label = f"Part due to {predictors[name].title}"
+            shown[f"coefficient on {predictors[name].title}"] = (unit, name, False)
+            label = f"part due to {predictors[name].title}"
         shown[label] = (info.unit, name, True)
 
     columns, settled = Columns(fit.y.index), len(fit.problem.states) * (kind != "smoothed")
@@ -87,21 +91,21 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
         table = fit.band(name, kind, part).iloc[settled:]
         if name == "trend":
             columns.add_clipped("Data", fit.y, info.heading, keep=table)
-        heading = _with_unit(trend if name == "trend" else label, unit)
-        columns.add(f"{label}, {kind}", table, f"{heading}: {kind.capitalize()}")
+        heading = _with_unit(trend if name == "trend" else _capital(label), unit)
+        columns.add(f"{kind.title()} {label}", table, f"{heading}: {kind.title()}")
         if kind != "smoothed":
             hindsight = fit.band(name, "smoothed", part)["mean"]
-            columns.add(f"{label}, smoothed", hindsight, f"{heading}: Smoothed")
+            columns.add(f"Smoothed {label}", hindsight, f"{heading}: Smoothed")
 
     def panels() -> Panels:
         for label, (unit, *_) in shown.items():
-            drawn = banded(f"{label}, {kind}", palette.BELIEFS[kind], 1.3)
+            drawn = banded(f"{kind.title()} {label}", palette.BELIEFS[kind], 1.3)
             if kind != "smoothed":
-                drawn.append(line(f"{label}, smoothed", palette.BELIEFS["smoothed"], 1.1))
-            if label == "Trend":
+                drawn.append(line(f"Smoothed {label}", palette.BELIEFS["smoothed"], 1.1))
+            if label == "trend":
                 yield panel(title(0), 150, *clipped("Data", width=1), *drawn, unit=unit)
             else:
-                yield panel(label, 70, *drawn, level(0), unit=unit, key=False)
+                yield panel(_capital(label), 70, *drawn, level(0), unit=unit, key=False)
 
     description = f"The series with its {kind} trend, above the other components, all with bands."
     return columns.figure("Structural decomposition", panels, description, info)

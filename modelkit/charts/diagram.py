@@ -16,43 +16,34 @@ def chain(transitions: pd.DataFrame) -> Figure:
     """`transitions` has a row for each regime moved from, and a column for each moved to."""
     names, count = list(transitions.index), len(transitions)
     turn = np.pi + (np.pi / 4 if count == 4 else np.pi / 6 if count == 3 else 0)
-    centres = (92 if count < 3 else 128) * np.exp(
-        1j * (turn + 2 * np.pi * np.arange(count) / count)
-    )
+    angles = turn + 2 * np.pi * np.arange(count) / count
+    centres = (92 if count < 3 else 128) * np.exp(1j * angles)
     height, points, heads, texts = 200 if count < 3 else 360, [], [], []
     for (i, j), chance in np.ndenumerate(transitions.to_numpy()):
         curve, label = _loop(centres[i], count) if i == j else _arc(centres[i], centres[j])
-        points += [
-            (z.real, z.imag, float(i * count + j), float(k), names[i]) for k, z in enumerate(curve)
-        ]
+        points += [(z.real, z.imag, f"{i} {j}", float(k), names[i]) for k, z in enumerate(curve)]
         heading = np.degrees(np.angle(curve[-1] - curve[-2])) + 90
         heads.append((curve[-1].real, curve[-1].imag, heading % 360, names[i]))
         texts.append((label.real, label.imag, f"{chance:.0%}"))
-    datasets = {
-        "curves": pd.DataFrame(points, columns=["x", "y", "curve", "step", "regime"]),
-        "heads": pd.DataFrame(heads, columns=["x", "y", "angle", "regime"]),
-        "texts": pd.DataFrame(texts, columns=["x", "y", "text"]),
-        "values": pd.DataFrame({"x": centres.real, "y": centres.imag, "regime": names}),
-    }
+    datasets = {"values": pd.DataFrame({"x": centres.real, "y": centres.imag, "regime": names})}
+    datasets["curves"] = pd.DataFrame(points, columns=["x", "y", "curve", "step", "regime"])
+    datasets["heads"] = pd.DataFrame(heads, columns=["x", "y", "angle", "regime"])
+    datasets["texts"] = pd.DataFrame(texts, columns=["x", "y", "text"])
+    layers = list(datasets)
 
     def panels() -> Panels:
         drop = {3: -15, 4: 0}.get(count, 22)
         x, y = alt.ExprRef("room / 2 + datum.x"), alt.ExprRef(f"{height / 2 + drop} + datum.y")
-        nodes, curves, tips, chances = (
-            alt.Chart(alt.NamedData(name)).encode(x=alt.value(x), y=alt.value(y))
-            for name in ("values", "curves", "heads", "texts")
-        )
+        at = {"x": alt.value(x), "y": alt.value(y)}
+        nodes, curves, tips, chances = (alt.Chart(alt.NamedData(n)).encode(**at) for n in layers)
         colour = colours("regime", palette.of_regimes(names)).legend(None)
-        tips = tips.mark_point(shape="triangle", filled=True, size=110, opacity=1)
-        yield panel(
-            "",
-            height,
-            nodes.mark_circle(size=(2 * RADIUS) ** 2, opacity=0.25).encode(color=colour),
-            nodes.mark_text(fontSize=13, color=INK).encode(text="regime:N"),
-            curves.mark_line(strokeWidth=2).encode(color=colour, detail="curve:N", order="step:Q"),
-            tips.encode(color=colour, angle=alt.Angle("angle:Q", scale=None)),
-            chances.mark_text(fontSize=13, color=INK, fontWeight="bold").encode(text="text:N"),
-        )
+        circles = nodes.mark_circle(size=(2 * RADIUS) ** 2, opacity=0.25).encode(colour)
+        words = nodes.mark_text(color=INK).encode(text="regime:N")
+        curves = curves.mark_line(strokeWidth=2).encode(colour, detail="curve:N", order="step:Q")
+        tips = tips.mark_point(shape="triangle", filled=True, size=110)
+        tips = tips.encode(colour, alt.Angle("angle:Q", scale=None))
+        chances = chances.mark_text(color=INK, fontWeight="bold").encode(text="text:N")
+        yield panel("", height, circles, words, curves, tips, chances)
 
     stays = ", ".join(f"{name} {transitions.loc[name, name]:.0%}" for name in names)
     description = f"Arrows between the regimes with the chance of each move. Staying: {stays}."

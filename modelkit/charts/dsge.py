@@ -43,7 +43,7 @@ def response(analyses: Mapping[str, Analysis], series: str, shock: str, span: Ra
     def panels() -> Panels:
         drawn = [line(label, palette.GREY) for label in others]
         drawn += banded(own) if estimated else [line(own, width=2.5)]
-        yield panel(name, 220 if others else 100, *drawn, level(0), layers.reach(), unit=unit)
+        yield panel(name, 200 if others else 100, *drawn, level(0), layers.reach(), unit=unit)
 
     return columns.figure(f"{name}, {unit}", panels)
 
@@ -64,10 +64,9 @@ def determinacy(model: Model, params: Mapping[str, float], widest: float) -> Fig
         many = alt.Chart(description="Many stable solutions").encode(y=y("_edge"), y2=alt.datum(0))
         one = one.mark_area(color=palette.GREEN, opacity=0.25)
         many = many.mark_area(color=palette.RED, opacity=0.25)
-        edge = alt.Chart().mark_line(color=palette.RED).encode(y=y("_edge"))
-        yield panel(
-            "Policy response to inflation", 250, one, many, edge, dots("This rule", INK, 220)
-        )
+        boundary = alt.Chart().mark_line(color=palette.RED).encode(y=y("_edge"))
+        point = dots("This rule", size=220)
+        yield panel("Policy response to inflation", 250, one, many, boundary, point)
 
     description = "A map of policy rules, split into those with one stable solution and many."
     return columns.figure("Determinacy", panels, description)
@@ -92,7 +91,7 @@ def variance(analysis: Analysis, horizon: str = "long run") -> Figure:
         chart = alt.Chart().encode(names, tooltip=["Series:N", "Shock:N", "Share:N"])
         x = alt.X("start:Q", title=None).scale(domain=[0, 1]).axis(format=".0%")
         bars = chart.mark_bar(opacity=0.8).encode(x, colours("Shock", shocks), x2="end")
-        wide = chart.transform_filter("datum.size * room > 32").mark_text(color=INK, fontSize=13)
+        wide = chart.transform_filter("datum.size * room > 32").mark_text(color=INK)
         wide = wide.transform_calculate(middle="datum.start + datum.size / 2")
         numbers = wide.encode(x="middle:Q", text=alt.Text("size:Q", format=".0%"))
         yield panel("Share of forecast-error variance", 240, bars, numbers)
@@ -112,7 +111,7 @@ def hidden(analysis: Analysis) -> Figure:
 
     def panels() -> Panels:
         for title, name, gaps in shown:
-            yield panel(title, 135, *banded(name), *map(_dots, gaps), level(0))
+            yield panel(title, 135, *banded(name), *map(dots, gaps), level(0))
 
     description = "The model's natural rate of interest and output gap, with 90% bands."
     source = About("", credit=model.credit, american=True)
@@ -141,7 +140,7 @@ def history(analysis: Analysis, series: str) -> Figure:
             .mark_area(opacity=0.8, interpolate="step")
             .encode(y=y("start"), y2="end", color=colours("cause", key))
         )
-        yield panel(title, 270, stack, line(past, INK, 1.5), *map(_dots, gaps), key=False)
+        yield panel(title, 270, stack, line(past, INK, 1.5), *map(dots, gaps), key=False)
 
     headings = {name: f"due to {cause.lower()} shocks" for name, cause in model.shocks.items()}
     headings |= {"initial": "due to the starting point", "mean": "steady state"}
@@ -165,7 +164,7 @@ def fans(analysis: Analysis) -> Figure:
 
         def panels() -> Panels:
             drawn = [band(name, palette.GREY)] * (not observed) + [line(name, INK, 1.5)]
-            yield panel(title, 115, *drawn, *fan("Forecast"), *map(_dots, gaps))
+            yield panel(title, 115, *drawn, *fan("Forecast"), *map(dots, gaps))
 
         return columns.figure(title, panels, now=past.index[-1])
 
@@ -210,7 +209,3 @@ def _add_gaps(columns: Columns, analysis: Analysis, series: str, prefix: str = "
     estimates = analysis.smoothed(series)["mean"].loc[data.index].where(missing)
     columns.add(prefix + label, estimates, f"{analysis.model.reported[series]}: {label}")
     return [prefix + label]
-
-
-def _dots(name: str) -> alt.Chart:
-    return dots(name, size=45)

@@ -13,6 +13,7 @@ from types import FunctionType
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from altair.utils.schemapi import debug_mode
@@ -24,17 +25,15 @@ from modelkit.data import About
 type Spec = dict[str, Any]
 type Panels = Iterable[alt.LayerChart]
 
-EXPORT_WIDTH = 720
-PART_WIDTH = 300
+EXPORT_WIDTH, PART_WIDTH = 720, 300
 CONFIG: Spec = {
-    "axis": {"labelFontSize": 13, "titleFontSize": 13, "titleFontWeight": "normal"},
-    "axisX": {"grid": False, "labelOverlap": True, "labelSeparation": 8, "titlePadding": 6},
-    "axisQuantitative": {"tickCount": 4},
+    "axis": {"labelFontSize": 13, "titleFontSize": 13, "titleFontWeight": "normal", "tickCount": 3},
+    "axisX": {"grid": False, "labelOverlap": True, "labelSeparation": 8, "labelPadding": 3},
+    "axisY": {"gridColor": palette.GREY, "gridOpacity": {"expr": "datum.value ? 0.3 : 1"}},
     "axisLeft": {"minExtent": 42},
-    "axisY": {"gridColor": palette.GREY, "gridOpacity": {"expr": "datum.value ? 0.25 : 0.9"}},
-    "legend": {"labelFontSize": 13, "rowPadding": 2, "orient": "top", "offset": 6, "padding": 0},
+    "legend": {"labelFontSize": 13, "symbolOpacity": 1, "orient": "top", "offset": 6, "padding": 0},
     "title": {"fontSize": 14, "anchor": "start", "offset": 4, "subtitleColor": {"expr": "ink"}},
-    "mark": {"aria": False, "tooltip": None},
+    "mark": {"aria": False, "tooltip": None, "fontSize": 13, "opacity": 1},
     "scale": {"zero": False},
     "concat": {"spacing": 12},
     "view": {"stroke": None},
@@ -67,7 +66,7 @@ class Figure:
                 chart.params = _parameters([chart], "width", palette.INK)
                 chart.autosize = alt.AutoSizeParams(type="fit-x", contains="padding", resize=True)
                 built = chart.to_dict(validate=False, context={"top_level": False})
-            spec.update(built, config=CONFIG)
+            spec.update(built, config=CONFIG, padding={"top": 2, "bottom": 6})
         return spec
 
     @cached_property
@@ -90,10 +89,8 @@ class Figure:
         chart.params = _parameters(stacks, str(width), "#22252B")
         chart.title = alt.TitleParams(self.title, subtitle=self.source, fontSize=17, offset=12)
         chart.description = self.description
-        chart.datasets = {  # as rows, to which Altair's limit of 5,000 doesn't apply
-            name: json.loads(frame.to_json(orient="records", double_precision=15))
-            for name, frame in frames.items()
-        }
+        texts = {n: f.to_json(orient="records", double_precision=15) for n, f in frames.items()}
+        chart.datasets = {name: json.loads(text) for name, text in texts.items()}  # so no row limit
         return chart
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> Any:
@@ -156,6 +153,8 @@ def _identify(value: object) -> object:
         return [value.__qualname__, hash(value.__code__), enclosed]
     if isinstance(value, About):
         return vars(value)
+    if isinstance(value, np.generic):
+        return value.item()
     raise TypeError(f"A chart's panels may use labels and options, not a {type(value).__name__}.")
 
 

@@ -35,7 +35,7 @@ def line(name: str, colour: Any = ESTIMATE, width: float = 2, **style: Any) -> a
     return chart.mark_line(color=colour, strokeWidth=width, strokeJoin="round", **style)
 
 
-def dots(name: str, colour: Any = INK, size: float = 22) -> alt.Chart:
+def dots(name: str, colour: Any = INK, size: float = 28) -> alt.Chart:
     chart = alt.Chart(description=name).encode(y=y(name))
     return chart.mark_circle(color=colour, size=size, opacity=0.75)
 
@@ -91,14 +91,13 @@ def reach() -> alt.Chart:
 def clipped(name: str, colour: Any = INK, width: float = 1.4) -> list[alt.Chart]:
     """The line of `Columns.add_clipped`, with an arrowhead and a number where it is cut short."""
     drawn, side, text = (f"_{name} {part}" for part in ("clipped", "side", "text"))
-    shape = alt.ExprRef(f"datum['{field(side)}'] > 0 ? 'triangle-up' : 'triangle-down'")
-    heads = where(side).mark_point(shape=shape, color=colour, filled=True, size=70, opacity=1)
+    cut, up = where(side).encode(y=y(drawn)), f"datum['{field(side)}']"
+    size, angle, dy = (alt.ExprRef(e) for e in (f"70 * abs({up})", f"90 - 90 * {up}", f"4 * {up}"))
+    heads = cut.mark_point(shape="triangle", size=size, angle=angle, fill=colour, stroke=None)
     align = alt.ExprRef("datum._late ? 'right' : 'left'")  # towards the middle of the chart
-    dx, dy = alt.ExprRef("datum._late ? -8 : 8"), alt.ExprRef(f"4 * datum['{field(side)}']")
-    numbers = where(text).mark_text(align=align, dx=dx, dy=dy, color=INK, fontSize=12)
-    numbers = numbers.encode(y=y(drawn), text=alt.Text(field=field(text), type="nominal"))
-    path = line(name, colour, width).encode(y=y(drawn))
-    return [path, heads.encode(y=y(drawn)), numbers]
+    numbers = cut.mark_text(align=align, dx=alt.ExprRef("datum._late ? -8 : 8"), dy=dy, color=INK)
+    numbers = numbers.encode(text=alt.Text(field=field(text), type="nominal"))
+    return [line(name, colour, width).encode(y=y(drawn)), heads, numbers]
 
 
 def breakable(text: str) -> str:
@@ -110,22 +109,25 @@ def fitted(expression: str) -> str:
     return f"7 * length({expression}) > room + 20 ? split({expression}, '{BREAK}') : {expression}"
 
 
-def legend(longest: int | str, **options: Any) -> alt.Legend:
-    """In as many columns as there is room for, given the length of the longest label."""
-    columns = alt.ExprRef(f"max(1, floor(room / (28 + 6 * {longest})))")
-    return alt.Legend(title=None, columns=columns, labelLimit=0, symbolOpacity=1, **options)
+def legend(longest: int | str, total: int | str, **options: Any) -> alt.Legend:
+    """In as many columns as fit, given the letters in the longest label and in them all."""
+    columns = f"6 * {total} < room ? 0 : max(1, floor((room + 20) / (28 + 6 * {longest})))"
+    return alt.Legend(title=None, columns={"expr": columns}, labelLimit=0, **options)
 
 
 def colours(column: str, by_label: dict[str, Any]) -> alt.Color:
     scale = alt.Scale(domain=list(map(plain, by_label)), range=list(by_label.values()))
-    return alt.Color(f"{column}:N", scale=scale, legend=legend(max(map(len, by_label))))
+    key = legend(max(map(len, by_label)), sum(len(label) + 5 for label in by_label))
+    return alt.Color(f"{column}:N", scale=scale, legend=key)
 
 
 def panel(title: Title, height: int, *layers: alt.Chart, unit: str = "", key: bool = True) -> Any:
     """Layers under a title and its `unit`, with a legend (`key`) if several are described."""
     described = (layer for layer in layers if layer.description is not alt.Undefined)
     listed = {layer.description: layer.mark.color for layer in described}
-    heading = alt.TitleParams(_text(title), subtitle=_text(unit) or alt.Undefined)
+    if isinstance(title, str):
+        title = alt.ExprRef(fitted(f"'{breakable(title)}'")) if len(title) > 40 else plain(title)
+    heading = alt.TitleParams(title, subtitle=textwrap.wrap(plain(unit), 56) or alt.Undefined)
     chart = alt.LayerChart(title=heading if title else alt.Undefined, height=height)
     chart.layer = list(layers)  # `alt.layer` would copy and hash every one
     if key and len(listed) > 1:
@@ -136,9 +138,3 @@ def panel(title: Title, height: int, *layers: alt.Chart, unit: str = "", key: bo
 
 def chances(title: Title, height: int, *layers: alt.Chart, key: bool = True) -> Any:
     return panel(title, height, *layers, level(0.5, ".0%", domain=[0, 1]), key=key)
-
-
-def _text(words: Title) -> Title:
-    if not isinstance(words, str):
-        return words
-    return alt.ExprRef(fitted(f"'{breakable(words)}'")) if len(words) > 40 else plain(words)

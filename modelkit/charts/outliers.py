@@ -28,9 +28,9 @@ def bulk(values: Array, keep: Array) -> tuple[float, float]:
 
 
 def captions(values: Array, side: Array) -> Array:
-    """The numbers of the values that are cut above (`side` 1) or below (-1), and None elsewhere.
+    """The numbers of the values that are cut above (`side` 1) or below (-1), and "" elsewhere.
     Neighbours share a caption, which stands at the one nearest the middle of the chart."""
-    text = np.full(len(values), None)
+    text = np.full(len(values), "", dtype=object)
     for cut in (np.flatnonzero(side == sign) for sign in (-1, 1)):
         for group in np.split(cut, np.flatnonzero(np.diff(cut) > len(values) / 8) + 1):
             if len(group):

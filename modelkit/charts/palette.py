@@ -17,7 +17,7 @@ PRIOR = GREY
 ESTIMATE = BLUE
 RIVAL = ORANGE  # a second method or setting, beside the estimate
 BELIEFS = {"predicted": PINK, "filtered": ORANGE, "smoothed": BLUE}
-FITS = {"A": "#8E62D9", "B": "#10AEBE", "C": OLIVE, "D": "#E0459B"}  # hues that no regime has
+FITS = {"A": "#8E62D9", "B": "#10AEBE", "C": "#E0459B", "D": OLIVE}  # hues that no regime has
 
 
 def of_regimes(names: list[str]) -> dict[str, str]:

@@ -38,10 +38,11 @@ def durations(prior: StayPrior) -> Figure:
     above = prior.duration_above(periods.to_numpy())
     columns.add("Chance", above, f"{title} this many periods", ".0%")
 
+    table = pd.DataFrame(columns.table, periods.rename("Periods"))
+
     def panels() -> Panels:
         yield chances(title, 200, area("Chance"), line("Chance"))
 
-    table = pd.DataFrame(columns.table, periods.rename("Periods"))
     return columns.figure("Expected length of a regime", panels, log_x=True, table=table)
 
 

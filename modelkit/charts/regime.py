@@ -108,7 +108,8 @@ def comparison(
         columns.datasets["key"] = pd.DataFrame({"label": words, "longest": max(map(len, words))})
 
     def panels() -> Panels:
-        legend = layers.legend("data('key')[0].longest", labelExpr=layers.fitted("datum.label"))
+        longest, label = "data('key')[0].longest", layers.fitted("datum.label")
+        legend = layers.legend(longest, f"({longest} + 5) * {len(listed)}", labelExpr=label)
         colour = alt.Color("label:N", legend=legend).scale(range=[hues[each] for each in listed])
         key = alt.Chart(alt.NamedData("key")).mark_square(opacity=0).encode(colour, x=alt.value(0))
         for i, (subject, (*rivals, own)) in enumerate(groups.items()):
