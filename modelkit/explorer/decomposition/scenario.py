@@ -13,7 +13,7 @@ from modelkit.data.trading_days import periods_after
 from modelkit.explorer.decomposition.model import ForecastModels
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.series import SeriesView
-from modelkit.explorer.shell.settings import Number, Numbers, Whole
+from modelkit.explorer.shell.settings import Flag, Number, Numbers, Whole
 from modelkit.explorer.shell.text import literal
 
 NEW_DATA = (*SeriesView.settings(), "form", "predictors")  # changes after which the data differ
@@ -22,6 +22,11 @@ NEW_DATA = (*SeriesView.settings(), "form", "predictors")  # changes after which
 class Scenario(ForecastModels):
     horizon = Whole("Periods ahead", 6, 1, 36)
     scenario = Numbers("Scenario", (), 36 * 3)
+    uncertain = Flag(
+        "Forecast the predictors too",
+        False,
+        help="By ETS, with their own uncertainty. Otherwise they are held, or follow your path.",
+    )
 
     def changed(self, name: str, value: Any) -> Self:
         """A scenario's values were set against the old data's last ones."""
@@ -31,7 +36,7 @@ class Scenario(ForecastModels):
     @cached_property
     def future(self) -> pd.DataFrame:
         """The predictors' path. An edit named "3 FEDFUNDS" holds from 3 periods ahead onwards."""
-        last = self.request.problem.x.ffill().iloc[-1]
+        last = self.request.problem.predictors.ffill().iloc[-1]
         edits = dict(self.scenario)
         steps = range(1, self.horizon + 1)
         table = pd.DataFrame(
@@ -45,8 +50,15 @@ class Scenario(ForecastModels):
             .set_axis(periods_after(self.request.problem.y.index, self.horizon))
         )
 
+    @property
+    def assumed(self) -> Any:
+        """The predictors' future, as a forecast takes it."""
+        if self.predictors and self.uncertain:
+            return "forecast"
+        return self.future if self.predictors and self.scenario else None
+
     def with_future(self, table: pd.DataFrame) -> Self:
-        before = pd.concat([self.request.problem.x.ffill().iloc[-1:], table]).to_numpy(dtype=float)
+        before = pd.concat([self.request.problem.predictors.ffill().iloc[-1:], table]).to_numpy(dtype=float)
         moves = np.argwhere(np.abs(np.diff(before, axis=0)) > 0)
         return self.replace(
             scenario=tuple(
@@ -57,7 +69,10 @@ class Scenario(ForecastModels):
 
 def draw(page: Page[Scenario]) -> None:
     view, future = page.view, page.view.future
-    past, name = view.request.problem.x, future.columns[0]
+    page.control("uncertain")
+    if view.uncertain:
+        return
+    past, name = view.request.problem.predictors, future.columns[0]
     last, reach = past.ffill().iloc[-1], float(f"{past[name].std():.1g}")
 
     def ramp(change: float) -> None:

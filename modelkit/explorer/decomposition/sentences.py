@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from modelkit import data, ets, structural
+from modelkit import data, ensemble, ets, structural
 from modelkit.data.frames import caption
-from modelkit.explorer.shell.text import amount, literal, places_for
+from modelkit.explorer.decomposition.model import ForecastModels
+from modelkit.explorer.shell.text import amount, counted, literal, places_for
 from modelkit.residuals import autocorrelation
 from modelkit.structural.logs import swings_grow_with_level
 
@@ -45,6 +46,50 @@ def components(fit: structural.Decomposition, kind: str, about: data.About) -> s
     return sentence
 
 
+def choice(view: ForecastModels) -> str:
+    """What was chosen for the series, and why."""
+    reasons = {"trend": "trend", "seasonal": "season", "log": "logs"}
+    said = [getattr(view.choice, reasons[name]) for name in reasons if name in view.chosen]
+    if said:
+        return f"**The structural model was chosen for this series.** {literal(' '.join(said))}"
+    return "The structural model is " + (
+        "the lecture's." if view.priors == "bsts" and view.reference == view.example[0] else "your own choice."
+    )
+
+
+def unusual(table: pd.DataFrame, fit: structural.Decomposition) -> str:
+    drifts = " The size of the usual shocks drifts, as the last panel shows." * (fit.volatility() is not None)
+    if table.empty:
+        return drifts
+    largest = table.loc[table["size"].abs().nlargest(3).index].sort_index()
+    listed = ", ".join(f"{data.label(date)} (a {kind})" for date, kind in largest["kind"].items())
+    dates = counted(len(table), "unusual date has", "unusual dates have")
+    return (
+        f"**{dates}** shocks of their own{', above all' if len(table) > 3 else ':'} {listed}. A blip "
+        f"lasts one date, a step stays, and a turn changes the slope.{drifts}"
+    ).replace("has** shocks of their", "has** a shock of its")
+
+
+def combined(forecast: pd.DataFrame, about: data.About) -> str:
+    last = forecast.iloc[-1]
+    places = places_for(last)
+    return (
+        f"{literal(about.title)} in {data.label(last.name)}: the combined forecast is "
+        f"{amount(last['mean'], places, about)}, with a 90% interval from "
+        f"{last['lower']:z,.{places}f} to {last['upper']:z,.{places}f}."
+    )
+
+
+def about_the_combination(fit: ensemble.Fit) -> str:
+    weights = ", ".join(f"{name} {weight:.0%}" for name, weight in fit.weights.items())
+    return (
+        f"An average of {len(fit.weights)} state-space models: {weights}. Bands hold 50% and 90%, "
+        "and allow for not knowing the parameters or which model is right."
+        + " Predictors enter the structural model alone, held at their last values."
+        * bool(fit.members["Structural"].model.needs)
+    )
+
+
 def no_bands(smoothed: ets.Fit) -> str:
     chosen = "AICc picks" if len(smoothed.ranking) > 1 else "The model is"
     return (
@@ -78,7 +123,7 @@ def forecast(
     smoothed: ets.Fit,
     fit: structural.Decomposition,
     horizon: int,
-    future: pd.DataFrame | None,
+    future: pd.DataFrame | str | None,
     about: data.About,
 ) -> str:
     own, rival = fit.forecast(horizon, future).iloc[-1], smoothed.forecast(horizon).iloc[-1]
@@ -94,7 +139,7 @@ def forecast(
             " The structural band goes below zero, where the series has never been. Its swings "
             "grow with its level, so **try it in logs**."
         )
-    if future is not None:
+    if isinstance(future, pd.DataFrame):
         shift = own["mean"] - fit.forecast(horizon)["mean"].iloc[-1]
         sentence += f" Your scenario moves the first by **{shift:+z,.{places}f}**."
     return sentence
@@ -157,8 +202,8 @@ def backtest_method(request: structural.Request) -> str:
     model, index = request.problem.model, request.problem.y.index
     naive = "the last value of the same season" if model.season(index) > 1 else "the last value"
     return (
-        "At each origin, spread over the later half, both models are fitted afresh to the data up "
-        "to then, so neither parameters nor priors see the future."
+        "At each origin, spread over the later half, every model is chosen and fitted afresh on the "
+        "data up to then, so nothing sees the future."
         + " Predictors are held, and left out until they have varied."
         * bool(model.needs)
         + f" The naive forecast repeats {naive}. CRPS scores the whole forecast distribution, in "

@@ -5,11 +5,10 @@ from typing import Any, Self
 import pandas as pd
 import streamlit as st
 
-from modelkit import data, ets, structural
+from modelkit import data, ensemble, ets, structural
 from modelkit.charts import decomposition as charts
 from modelkit.charts import palette
-from modelkit.explorer.decomposition import scenario, sentences
-from modelkit.explorer.decomposition.model import PRICES
+from modelkit.explorer.decomposition import forecast, impact, scenario, sentences
 from modelkit.explorer.shell import diagnostics, picker, widgets
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.script import Call, Job
@@ -28,7 +27,7 @@ WEIGHTS = {
 TABS = Tabs()
 
 
-class DecompositionView(scenario.Scenario):
+class DecompositionView(impact.Intervention):
     path, title, icon = "decomposition", "Trends and forecasts", ":material/timeline:"
     blurb = "Split a series into trend, season and the effect of another, and forecast it."
     invitations = {"Decompose and forecast it": {}}
@@ -60,9 +59,11 @@ def _fits(view: DecompositionView) -> list[Job[Any]]:
 def components(page: ThisPage, fit: Decomposition, smoothed: ets.Fit) -> None:
     view = page.view
     page.answer(sentences.components, fit, view.kind, view.about)
+    page.headline.caption(sentences.choice(view))
     left, right = st.columns(2)
     with left:
         page.chart(charts.components, fit, view.kind, view.about)
+        st.markdown(sentences.unusual(page.compute(fit.unusual), fit))
         st.caption(sentences.bands(fit))
     with right:
         page.chart(charts.smoothing, smoothed, view.about)
@@ -72,19 +73,8 @@ def components(page: ThisPage, fit: Decomposition, smoothed: ets.Fit) -> None:
         widgets.table(shares.set_axis(headings, axis=1), "{:z.0%}", "Structural")
 
 
-@TABS.add("Forecast", _fits, [picker.horizon])
-def forecast(page: ThisPage, fit: Decomposition, smoothed: ets.Fit) -> None:
-    view = page.view
-    future = view.future if view.scenario else None
-    page.answer(sentences.forecast, smoothed, fit, view.horizon, future, view.about)
-    picture, controls = st.columns([3, 1]) if view.predictors else (st.container(), None)
-    with picture:
-        page.chart(charts.forecasts, smoothed, fit, view.horizon, future, view.about)
-    if controls:
-        with controls:
-            scenario.draw(page)
-        inflation = view.reference in (*PRICES, view.example[0]) and view.transform != "lin"
-        st.caption(sentences.scenario_caveat(inflation and "FEDFUNDS" in view.predictors))
+TABS.add("Forecast", forecast.jobs, [picker.horizon, forecast.forecaster])(forecast.forecast)
+TABS.add("What would have happened?", impact.jobs, [impact.event])(impact.impact)
 
 
 @TABS.add("ETS by hand", lambda view: [view.ets_fit])
@@ -121,14 +111,13 @@ def residuals(page: ThisPage, fit: Decomposition, smoothed: ets.Fit) -> None:
 
 def _backtest(view: DecompositionView) -> list[Job[Any]]:
     sizes: dict[str, Any] = {"horizon": max(view.horizon, 2), "origins": view.origins}
-    fit = view.fit.call
-    call = Call(
-        "scores", structural.backtest, *fit.args, **fit.kwargs, **sizes, smoothing=view.smoother
-    )
-    return [Job(structural.Backtest(view.request, view.smoother, **sizes), call)]
+    sizes["chosen"] = view.chosen
+    fit, task = view.fit.call, ensemble.Backtest(view.request, view.smoother, **sizes)
+    options = fit.kwargs | sizes | {"smoothing": view.smoother}
+    return [Job(task, Call("scores", ensemble.backtest, *fit.args, **options))]
 
 
-@TABS.add("Which forecasts better?", _backtest, [picker.horizon, "origins"])
+@TABS.add("Backtest", _backtest, [picker.horizon, "origins"])
 def backtest(page: ThisPage, table: pd.DataFrame) -> None:
     if not table["forecasts"].any():
         st.warning("No origin could be scored, as the fits failed or the outcomes are missing.")

@@ -39,6 +39,7 @@ class RegimeModel(SeriesView, StickyView):
     example = ("GDPC1", "pch", "2010Q1", "2019Q3")
     example_vintage = "2020-01-21"
     lists_of_series = ("predictors", "drivers")
+    earlier_defaults = {"1": {"student": "false"}}
 
     model = Choice("Model", "momentum", MODELS)
     seed = Whole("Random seed", 1, 0, 9999)
@@ -62,9 +63,10 @@ class RegimeModel(SeriesView, StickyView):
     regimes = Whole("Regimes", 2, 1, 4)
     lags = Whole("Lags of the series", 0, 0, 4)
     switching = Several("What switches", ("intercept", "sd"), 4, PARTS)
-    student = Flag(
+    student = Choice(
         "Heavy-tailed shocks",
-        False,
+        "",
+        {"": "If a value is wild", "true": "Yes", "false": "No"},
         help="Student-t errors, so one wild value needn't be a regime.",
     )
     predictors = Several("Predictors", (), 4, help="Series that explain this one at the same date.")
@@ -83,8 +85,9 @@ class RegimeModel(SeriesView, StickyView):
         if self.model == "switching":
             page.control("regimes")
             with st.expander("Equation"):
-                page.controls("switching", "lags", "student")
-                pick_others(page)
+                page.controls("switching", "lags")
+                page.control("student", dropdown=True)
+                pick_others(page, "predictors", "drivers")
         pick_series(page)
         with suppress(InputError):
             if isinstance(self.spec, regime.BusinessCycle):
@@ -167,7 +170,7 @@ class RegimeModel(SeriesView, StickyView):
             predictors=tuple(self.names[other] for other in self.predictors),
             drivers=tuple(self.names[other] for other in self.drivers),
             switching=self.switching,
-            errors="student" if self.student else "gaussian",
+            errors={"true": "student", "false": "gaussian"}.get(self.student),
         )
 
     @cached_property

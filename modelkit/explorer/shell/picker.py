@@ -46,12 +46,12 @@ def pick_series(page: Page[Any]) -> None:
         fred_notice()
 
 
-def pick_others(page: Page[Any]) -> None:
+def pick_others(page: Page[Any], *names: str) -> None:
     """The series that explain the main one, and the transform of each."""
     view: SeriesView = page.view
-    for name in view.lists_of_series:
+    for name in names:
         titles = page.viewer.library.titles()
-        if name == "predictors" and not view.minus:
+        if name != "drivers" and not view.minus:
             titles.pop(view.reference, None)
         page.control(name, titles=titles)
     for other in view.others:

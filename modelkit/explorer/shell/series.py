@@ -9,7 +9,7 @@ import pandas as pd
 
 from modelkit import data
 from modelkit.data.periods import NOUNS, frequency_of, frequency_to_match, within
-from modelkit.data.trading_days import period_before
+from modelkit.data.trading_days import extended_back
 from modelkit.data.transforms import AGGREGATES, periods_back
 from modelkit.errors import InputError
 from modelkit.explorer.shell.library import fred_ids
@@ -88,6 +88,10 @@ class SeriesView(View):
     def others(self) -> tuple[str, ...]:
         """The series that explain the main one."""
         return ()
+
+    @property
+    def longest_lag(self) -> int:
+        return 1
 
     @property
     def _references(self) -> list[str]:
@@ -192,9 +196,10 @@ class SeriesView(View):
 
     @cached_property
     def x_calls(self) -> dict[str, Call]:
-        """On the main series' calendar, from the period before its window, which a lag needs."""
+        """On the main series' calendar, from as far before its window as a lag needs."""
         index = self._own.index
-        span, frequency = (str(period_before(index)), str(index[-1])), frequency_to_match(index)
+        span = str(extended_back(index, self.longest_lag)[0]), str(index[-1])
+        frequency = frequency_to_match(index)
         return {
             name: self._load(other, self.units_of(other), span, frequency, "x")
             for other, name in self.names.items()
