@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import altair as alt
 import numpy as np
 import pandas as pd
 
@@ -11,12 +12,14 @@ from modelkit.charts.columns import Columns, fan_table, title
 from modelkit.charts.figure import Figure, Panels, grid
 from modelkit.charts.layers import INK, banded, clipped, level, line, panel
 from modelkit.data import About, about
-from modelkit.data.frames import caption, future_frame
+from modelkit.data.frames import caption
 from modelkit.data.periods import noun
 from modelkit.residuals import autocorrelation
 from modelkit.structural import Decomposition
 
-COLOURS = {"Structural": palette.ESTIMATE, "ETS": palette.RIVAL, "Naive": palette.GREY}
+COLOURS = palette.FORECASTERS
+SHAPES = {"Blip": "circle", "Step": "square", "Turn": "diamond", "Blip or step": "cross"}
+HUES = dict(zip(SHAPES, (palette.RED, palette.GREEN, palette.PINK, palette.OLIVE), strict=True))
 
 
 def _per_period(y: pd.Series, info: About) -> str:
@@ -41,12 +44,29 @@ def _predictors(fit: Decomposition) -> dict[str, About]:
     }
 
 
+def _add_unusual(columns: Columns, table: pd.DataFrame, unit: str) -> list[str]:
+    """A column for each kind of unusual date, which holds its size. Gives the kinds."""
+    kinds = table["kind"].str.capitalize().where(lambda kind: kind.isin(SHAPES), "Blip or step")
+    present = [kind for kind in SHAPES if (kinds == kind).any()]
+    for kind in present:
+        columns.add(kind, table["size"][kinds == kind], _with_unit(f"{kind}: size", unit))
+    columns.hovered |= columns.index.isin(table.index)
+    return present
+
+
+def _unusual(kind: str) -> alt.Chart:
+    """A mark on the line of the data."""
+    marks = layers.where(kind).properties(description=kind).encode(y=layers.y("_Data clipped"))
+    return marks.mark_point(shape=SHAPES[kind], color=HUES[kind], size=55, opacity=1)
+
+
 def smoothing(fit: ets.Fit, info: About | None = None) -> Figure:
     info, states, model = info or about(fit.y), fit.states(), fit.name
     columns, factor = Columns(fit.y.index, f"{model} ({info.heading})"), fit.model.season == "M"
     columns.add_clipped("Data", fit.y, info.heading, keep=states["level"])
     columns.add("Level", states["level"])
     columns.titles(model)
+    kinds = _add_unusual(columns, fit.unusual(), info.unit)
     units = {"Slope": _per_period(fit.y, info)} if "slope" in states else {}
     if "season" in states:
         units["Season"] = "multiple of the level" if factor else info.unit
@@ -55,7 +75,7 @@ def smoothing(fit: ets.Fit, info: About | None = None) -> Figure:
 
     def panels() -> Panels:
         smoothed = *clipped("Data", width=1), line("Level", palette.RIVAL, 1.4)
-        yield panel(title(0), 150, *smoothed, unit=info.heading)
+        yield panel(title(0), 150, *smoothed, *map(_unusual, kinds), unit=info.heading)
         for name, unit in units.items():
             neutral = level(float(factor and name == "Season"))
             yield panel(name, 70, line(name, palette.RIVAL, 1.2), neutral, unit=unit)
@@ -96,6 +116,9 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
         if kind != "smoothed":
             hindsight = fit.band(name, "smoothed", part)["mean"]
             columns.add(f"Smoothed {label}", hindsight, f"{heading}: Smoothed")
+    kinds, volatility = _add_unusual(columns, fit.unusual(), info.unit), fit.volatility()
+    if drifts := volatility is not None:
+        columns.add("Volatility", volatility)
 
     def panels() -> Panels:
         for label, (unit, *_) in shown.items():
@@ -103,9 +126,21 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
             if kind != "smoothed":
                 drawn.append(line(f"Smoothed {label}", palette.BELIEFS["smoothed"], 1.1))
             if label == "trend":
-                yield panel(title(0), 150, *clipped("Data", width=1), *drawn, unit=unit)
+                yield panel(
+                    title(0),
+                    150,
+                    *clipped("Data", width=1),
+                    *drawn,
+                    *map(_unusual, kinds),
+                    unit=unit,
+                )
             else:
                 yield panel(_capital(label), 70, *drawn, level(0), unit=unit, key=False)
+        if drifts:
+            unit = "multiple of the shocks' usual size"
+            yield panel(
+                "Volatility", 70, *banded("Volatility", palette.RED, 1.3), level(1), unit=unit
+            )
 
     description = f"The series with its {kind} trend, above the other components, all with bands."
     return columns.figure("Structural decomposition", panels, description, info)
@@ -129,12 +164,13 @@ def forecasts(
     columns.add_clipped("Data", history, keep=np.hstack([np.ravel(t) for t in tables.values()]))
     for name, table in tables.items():
         columns.add(name, table)
-    predictors, assumed = _predictors(fit) if fit else {}, "held" if x is None else "scenario"
-    known = fit.problem.x if fit else pd.DataFrame()
-    for name, subject in predictors.items():
-        past, path = known[name], future_frame(x, known, horizon)[name]
+    predictors = _predictors(fit) if fit else {}
+    assumed = "held" if x is None else x if isinstance(x, str) else "scenario"
+    for name, path in fit.predictor_paths(horizon, x).items() if fit and predictors else ():
+        past, subject = fit.problem.predictors[name], predictors[name]  # type: ignore[union-attr]
         columns.add(f"{subject.title}, data", past, f"{subject.heading}: Data")
-        path = pd.concat([past.ffill().iloc[-1:], path])
+        path = pd.concat([pd.DataFrame(dict.fromkeys(path, past.ffill().iloc[-1:])), path])
+        path = path if assumed == "forecast" else path[["mean"]]
         columns.add(f"{subject.title}, {assumed}", path, f"{subject.heading}: {assumed.title()}")
 
     def panels() -> Panels:
@@ -144,7 +180,9 @@ def forecasts(
             drawn += [line(held, palette.GREY, strokeDash=[5, 4])] if held in names else []
         yield panel(info.heading, 200 if predictors else 270, *clipped("Data"), *drawn)
         for each in predictors.values():
-            paths = line(f"{each.title}, data", INK, 1.4), line(f"{each.title}, {assumed}")
+            name = f"{each.title}, {assumed}"
+            ahead = banded(name) if assumed == "forecast" else [line(name)]
+            paths = line(f"{each.title}, data", INK, 1.4), *ahead
             yield panel(f"{each.heading}: data, then {assumed}", 60, *paths, key=False)
 
     description = "The latest data, then forecasts with their bands."
@@ -184,11 +222,12 @@ def backtest(table: pd.DataFrame, info: About | None = None) -> Figure:
     def part(measure: str, title: str, unit: str, aim: float = 0, format: str = "") -> Figure:
         scores = table[measure].unstack("forecaster").rename_axis("Periods ahead")
         columns = Columns(scores.index, _with_unit(title, unit))
-        for name in COLOURS:
+        names = [name for name in COLOURS if name in scores]
+        for name in names:
             columns.add(name, scores[name], format=format)
 
         def panels() -> Panels:
-            lines = [line(name, colour) for name, colour in COLOURS.items()]
+            lines = [line(name, COLOURS[name]) for name in names]
             yield panel(title, 190, *lines, level(aim, format), unit=unit)
 
         return columns.figure(title, panels)

@@ -18,6 +18,15 @@ ESTIMATE = BLUE
 RIVAL = ORANGE  # a second method or setting, beside the estimate
 BELIEFS = {"predicted": PINK, "filtered": ORANGE, "smoothed": BLUE}
 FITS = {"A": "#8E62D9", "B": "#10AEBE", "C": "#E0459B", "D": OLIVE}  # hues that no regime has
+COMBINED = GREEN
+FORECASTERS = {
+    "Combined": COMBINED,
+    "Structural": ESTIMATE,
+    "ETS": RIVAL,
+    "Theta": PINK,
+    "Drift": OLIVE,
+    "Naive": GREY,
+}
 
 
 def of_regimes(names: list[str]) -> dict[str, str]:

@@ -41,12 +41,14 @@ def backtest(
     origins: int = 24,
     seed: int = 1,
     method: str = "ml",
+    chosen: tuple[str, ...] = (),
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """The table of `structural.backtest`, with rows for "Combined" too: the forecast of `fit` with
-    the same arguments, made at each origin from the data up to then."""
+    the same arguments, made at each origin from the data up to then. `chosen` names any settings
+    of `model`, such as "trend", that `structural.choose` should decide again at each origin."""
     whole = Request.of(y, model, x, smoothing, seed, method)
     settings = whole.smoothing.model, horizon, origins, executor
-    chosen = EVERY_SETTING if model is None else ()
+    chosen = EVERY_SETTING if model is None else chosen
     return Backtest(whole.decomposition, *settings, chosen).run(progress)

@@ -19,7 +19,7 @@ from modelkit.inference.target import Target
 MAX_ATTEMPTS = 5
 MAX_TOP_UPS = 3
 MAX_LENGTH = 9000  # to which chains grow by themselves
-BRIEF, BRIEF_CHAINS, BRIEF_CLIMBS = Effort(warm_up=50, length=100, target_accept=0.8), 2, 5
+BRIEF, BRIEF_CHAINS, BRIEF_CLIMBS = Settings(warm_up=50, length=100, target_accept=0.8), 2, 5
 
 
 def sample(target: Target, draws: int, seed: int, progress: Progress) -> Posterior:

@@ -27,7 +27,9 @@ class Forecasts(scenario.Scenario):
 
 def forecaster(page: Page[Forecasts]) -> None:
     last = "With a scenario" if page.view.predictors else "Structural and ETS"
-    page.control("forecaster", titles=FORECASTERS | {"structural": last}, label_visibility="collapsed")
+    page.control(
+        "forecaster", titles=FORECASTERS | {"structural": last}, label_visibility="collapsed"
+    )
 
 
 def jobs(view: Forecasts) -> list[Job[Any]]:

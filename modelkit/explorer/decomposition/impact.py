@@ -31,7 +31,9 @@ class Intervention(Forecasts):
 
     event = Text("The event's date", "")
     until = Text("Followed until", "")
-    controls = Several("Control series", (), 6, help="They move with this one, but missed the event.")
+    controls = Several(
+        "Control series", (), 6, help="They move with this one, but missed the event."
+    )
 
     @property
     def others(self) -> tuple[str, ...]:
@@ -65,7 +67,9 @@ class Intervention(Forecasts):
             raise InputError("The event is outside the window: move one or the other.")
         date, end = map(str, self.after[[0, -1]])
         options: dict[str, Any] = {"end": end, "method": self.method, "seed": self.seed}
-        call = Call("impact", structural.impact, self.y_call, date, x=self.x_calls or None, **options)
+        call = Call(
+            "impact", structural.impact, self.y_call, date, x=self.x_calls or None, **options
+        )
         return Job(structural.ImpactRequest.of(self.y, date, self.x, **options), call)
 
 
@@ -129,10 +133,9 @@ def placebo_verdict(placebos: pd.DataFrame | None, result: structural.Impact) ->
     if placebos is None or placebos.empty:
         return "There are too few dates before the event for a placebo check."
     alarms = int(placebos["false_alarm"].sum())
-    sentence = (
-        f"Placebo check: at {counted(len(placebos), 'earlier date', 'earlier dates')}, the same "
-        f"analysis raises **{counted(alarms, 'false alarm', 'false alarms') if alarms else 'no false alarm'}**."
-    )
+    dates = counted(len(placebos), "earlier date", "earlier dates")
+    raised = counted(alarms, "false alarm", "false alarms") if alarms else "no false alarm"
+    sentence = f"Placebo check: at {dates}, the same analysis raises **{raised}**."
     return sentence + " So the band is probably too narrow." * (alarms > max(1, len(placebos) / 4))
 
 

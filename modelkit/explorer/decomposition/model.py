@@ -1,10 +1,10 @@
 """The settings that decide which structural and ETS models are fitted, and their sidebar."""
 
-from contextlib import suppress
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import streamlit as st
 
@@ -48,7 +48,7 @@ def _flexibility(what: str) -> Number:
 class ForecastModels(SeriesView):
     example = ("CPIAUCSL", "pc1", "1954-07", "2021-02")
     example_vintage = "2021-04-08"
-    lists_of_series = ("predictors",)
+    lists_of_series: ClassVar[tuple[str, ...]] = ("predictors",)
     reserved = RESERVED
 
     earlier_defaults = {"1": LECTURE}
@@ -145,7 +145,11 @@ class ForecastModels(SeriesView):
         page.control("robust")
         if self.trend or self.seasonal or self.scale or not self.robust:
             usual = {name: self.settings()[name].default for name in LECTURE}
-            page.button("Choose for this series", self.replace(**usual, lesson=""), icon=":material/auto_awesome:")
+            page.button(
+                "Choose for this series",
+                self.replace(**usual, lesson=""),
+                icon=":material/auto_awesome:",
+            )
 
     @property
     def _shown(self) -> structural.Model:
@@ -174,7 +178,9 @@ class ForecastModels(SeriesView):
             same = (*SeriesView.settings(), "horizon", "kind", "method", "seed")
             return type(self)(self.library, **{k: v for k, v in view.values.items() if k in same})
         if name in ("units", "minus"):
-            return type(self)(self.library, **{k: v for k, v in view.values.items() if k != "scale"})
+            return type(self)(
+                self.library, **{k: v for k, v in view.values.items() if k != "scale"}
+            )
         if name == "robust" and value:  # the priors of bsts are for the textbook model
             return view.replace(priors="default")
         return view.replace(robust=False) if (name, value) == ("priors", "bsts") else view
@@ -232,7 +238,9 @@ class ForecastModels(SeriesView):
 
     @cached_property
     def smoother(self) -> ets.Model:
-        error, trend, season = (form or None for form in (self.ets_error, self.ets_trend, self.ets_season))
+        error, trend, season = (
+            form or None for form in (self.ets_error, self.ets_trend, self.ets_season)
+        )
         return ets.Model(error, trend, season, robust=self.robust)
 
     @cached_property
@@ -250,7 +258,11 @@ class ForecastModels(SeriesView):
 
     @cached_property
     def combined(self) -> Job[ensemble.Fit]:
-        options: dict[str, Any] = {"smoothing": self.smoother, "method": self.method, "seed": self.seed}
+        options: dict[str, Any] = {
+            "smoothing": self.smoother,
+            "method": self.method,
+            "seed": self.seed,
+        }
         x = self.x_calls or None
         call = Call("combined", ensemble.fit, self.y_call, self.spec, x=x, **options)
         return Job(ensemble.Request.of(self.y, self.spec, self.x, **options), call)

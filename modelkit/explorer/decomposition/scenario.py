@@ -58,7 +58,9 @@ class Scenario(ForecastModels):
         return self.future if self.predictors and self.scenario else None
 
     def with_future(self, table: pd.DataFrame) -> Self:
-        before = pd.concat([self.request.problem.predictors.ffill().iloc[-1:], table]).to_numpy(dtype=float)
+        before = pd.concat([self.request.problem.predictors.ffill().iloc[-1:], table]).to_numpy(
+            dtype=float
+        )
         moves = np.argwhere(np.abs(np.diff(before, axis=0)) > 0)
         return self.replace(
             scenario=tuple(

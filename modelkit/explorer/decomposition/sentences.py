@@ -53,21 +53,25 @@ def choice(view: ForecastModels) -> str:
     if said:
         return f"**The structural model was chosen for this series.** {literal(' '.join(said))}"
     return "The structural model is " + (
-        "the lecture's." if view.priors == "bsts" and view.reference == view.example[0] else "your own choice."
+        "the lecture's."
+        if view.priors == "bsts" and view.reference == view.example[0]
+        else "your own choice."
     )
 
 
 def unusual(table: pd.DataFrame, fit: structural.Decomposition) -> str:
-    drifts = " The size of the usual shocks drifts, as the last panel shows." * (fit.volatility() is not None)
+    drifts = " The size of the usual shocks drifts, as the last panel shows." * (
+        fit.volatility() is not None
+    )
     if table.empty:
         return drifts
     largest = table.loc[table["size"].abs().nlargest(3).index].sort_index()
     listed = ", ".join(f"{data.label(date)} (a {kind})" for date, kind in largest["kind"].items())
-    dates = counted(len(table), "unusual date has", "unusual dates have")
+    dates = counted(len(table), "unusual date is", "unusual dates are")
     return (
-        f"**{dates}** shocks of their own{', above all' if len(table) > 3 else ':'} {listed}. A blip "
-        f"lasts one date, a step stays, and a turn changes the slope.{drifts}"
-    ).replace("has** shocks of their", "has** a shock of its")
+        f"**{dates}** marked{', above all' if len(table) > 3 else ':'} {listed}. A blip lasts one "
+        f"date, a step stays, and a turn changes the slope.{drifts}"
+    )
 
 
 def combined(forecast: pd.DataFrame, about: data.About) -> str:
@@ -202,8 +206,8 @@ def backtest_method(request: structural.Request) -> str:
     model, index = request.problem.model, request.problem.y.index
     naive = "the last value of the same season" if model.season(index) > 1 else "the last value"
     return (
-        "At each origin, spread over the later half, every model is chosen and fitted afresh on the "
-        "data up to then, so nothing sees the future."
+        "At each origin, spread over the later half, every model is fitted afresh to the data up "
+        "to then, so no choice, prior or parameter sees the future."
         + " Predictors are held, and left out until they have varied."
         * bool(model.needs)
         + f" The naive forecast repeats {naive}. CRPS scores the whole forecast distribution, in "

@@ -102,7 +102,11 @@ def _notes(page: RegimePage, fit: Fit) -> None:
     if view.model == "momentum":
         scaled = f" The priors are scaled by {view.scale:g} to suit this series."
         st.caption(sentences.momentum(fit) + scaled * (view.scale != 1))
-    if view.model == "switching" and not view.student and getattr(fit.model, "errors", "") == "student":
+    if (
+        view.model == "switching"
+        and not view.student
+        and getattr(fit.model, "errors", "") == "student"
+    ):
         st.caption("The series has wild values, so its shocks were given heavy tails.")
     if len(fit.stories) > 1:
         st.subheader(f"The data allow {len(fit.stories)} different stories", anchor=False)
@@ -119,7 +123,9 @@ def _notes(page: RegimePage, fit: Fit) -> None:
         if view.transform not in ("lin", "log"):
             page.button("Use the business-cycle model, which copes", view.replace(model="cycle"))
         elif getattr(fit.model, "errors", "") != "student":
-            page.button("Allow heavy-tailed shocks", view.replace(model="switching", student="true"))
+            page.button(
+                "Allow heavy-tailed shocks", view.replace(model="switching", student="true")
+            )
 
 
 def _behaviour(page: RegimePage, fit: Fit) -> None:

@@ -35,7 +35,7 @@ class View:
     # Settings that follow the viewer to other pages that list them too.
     shared: ClassVar[tuple[str, ...]] = ()
 
-    # A link leaves out defaults. These are the ones that each earlier format had, where they differ.
+    # A link leaves out defaults. These are each earlier format's, where they differ.
     earlier_defaults: ClassVar[dict[str, dict[str, Any]]] = {}
 
     tab: Tabs
@@ -79,7 +79,7 @@ class View:
         return cls(library, **values), refused
 
     def from_text(self, text: str) -> Self:
-        """From a link's query. One that names no format is a pin from a lesson file of the first."""
+        """From a link's query. With no format, it is a pin from a lesson file of the first."""
         return self.parse({"v": ["1"]} | parse_qs(text, keep_blank_values=True), self.library)[0]
 
     def query(self, *also: str) -> dict[str, list[str]]:
