@@ -49,10 +49,12 @@ def test_a_link_reproduces_its_view():
 def test_links_already_shared_keep_their_meaning():
     """A link leaves defaults out, so they are part of its format. Add to this file; never edit
     it."""
-    for path, link in reference("links").items():
+    for name, link in reference("links").items():
+        path = name.split()[0]
         stored = parse_qs(link, keep_blank_values=True)
-        now = PAGES[path]().query(*stored.keys() - {"v"})
-        assert {name: now[name] for name in stored} == stored
+        opened = PAGES[path].parse({"v": stored.pop("v")})[0]
+        now = opened.query(*stored)
+        assert {setting: now[setting] for setting in stored} == stored
 
 
 def test_values_in_a_link_are_bounded_like_the_widgets():

@@ -39,6 +39,10 @@ class Intervention(Forecasts):
     def others(self) -> tuple[str, ...]:
         return self.controls if self.tab == "impact" else super().others
 
+    def usual_units_of(self, other: str) -> str:
+        """A control is taken in the same way as the series."""
+        return self.transform if self.tab == "impact" else super().usual_units_of(other)
+
     def changed(self, name: str, value: Any) -> Self:
         view = super().changed(name, value)
         return view.replace(event="", until="") if name == "frequency" else view
@@ -97,7 +101,7 @@ def impact(
         raise InputError(f"{result.verdict} Try another seed, or maximum likelihood.")
     view = page.view
     page.answer(headline, result, view.about)
-    page.headline.markdown(placebo_verdict(placebos, result))
+    page.headline.markdown(placebo_verdict(placebos))
     page.chart(charts.impact, result, view.about)
     st.markdown(ASSUMES)
     st.caption(_model_in_words(result, [view.title_of(other) for other in view.others]))
@@ -126,10 +130,10 @@ def headline(result: structural.Impact, about: data.About) -> str:
         f". The gaps add up to {total['mean']:+z,.{places}f} ({total['lower']:+z,.{places}f} to "
         f"{total['upper']:+z,.{places}f})."
     )
-    return sentence + " That is **within chance**." * (mean["lower"] < 0 < mean["upper"])
+    return sentence + " That is **within chance**." * bool(mean["lower"] < 0 < mean["upper"])
 
 
-def placebo_verdict(placebos: pd.DataFrame | None, result: structural.Impact) -> str:
+def placebo_verdict(placebos: pd.DataFrame | None) -> str:
     if placebos is None or placebos.empty:
         return "There are too few dates before the event for a placebo check."
     alarms = int(placebos["false_alarm"].sum())

@@ -187,7 +187,10 @@ class SeriesView(View):
 
     def units_of(self, other: str) -> str:
         chosen = (form[:3] for form in self.forms if form[4:] == other and form[:3] in data.UNITS)
-        return next(chosen, None) or self.library.source(other, self.vintage).usual_units
+        return next(chosen, None) or self.usual_units_of(other)
+
+    def usual_units_of(self, other: str) -> str:
+        return self.library.source(other, self.vintage).usual_units
 
     @cached_property
     def _own(self) -> pd.Series:

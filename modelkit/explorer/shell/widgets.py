@@ -93,5 +93,6 @@ def table(
         ]
         for name, row in frame.iterrows()
     ]
-    rows = [[index, *map(literal, frame)], [":--", *["--:"] * frame.shape[1]], *cells]
+    sides = ["--:" if kind.kind in "if" else ":--" for kind in frame.dtypes]
+    rows = [[index, *map(literal, frame)], [":--", *sides], *cells]
     st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
