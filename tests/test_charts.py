@@ -165,7 +165,9 @@ def tooltip(figure, row, name):
 @pytest.mark.parametrize("name", CHARTS)
 def test_a_slider_changes_the_data_and_not_the_specification(name):
     before, after = (figure.parts or [figure] for figure in map(CHARTS[name], (0, 1)))
-    assert all(one.spec is other.spec for one, other in zip(before, after, strict=True))
+    for one, other in zip(before, after, strict=True):
+        assert one.spec is other.spec
+        assert one.description == other.description
     assert before[0].for_browser["datasets"] != after[0].for_browser["datasets"]
     for part in after:
         sent = part.for_browser["datasets"]

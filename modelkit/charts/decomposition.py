@@ -121,8 +121,9 @@ def forecasts(
     """Above what the structural forecast assumes of each predictor."""
     info, history = info or about(smoothed.y), smoothed.y.iloc[-max(4 * horizon, 36) :]
     ahead, held = smoothed.outlook(horizon), "Structural, predictors held"
-    tables = {smoothed.name: fan_table(ahead, history)}
-    if fit is not None:
+    if fit is None:
+        tables = {smoothed.name: fan_table(ahead, history)}
+    else:
         tables = {"ETS": ahead.table(), "Structural": fit.forecast(horizon, x)}
         tables |= {} if x is None else {held: fit.forecast(horizon)[["mean"]]}
     columns, names = Columns(history.index.append(ahead.dates), info.heading), list(tables)

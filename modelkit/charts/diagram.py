@@ -24,11 +24,12 @@ def chain(transitions: pd.DataFrame) -> Figure:
         points += [(z.real, z.imag, f"{i} {j}", float(k), names[i]) for k, z in enumerate(curve)]
         heading = np.degrees(np.angle(curve[-1] - curve[-2])) + 90
         heads.append((curve[-1].real, curve[-1].imag, heading % 360, names[i]))
-        texts.append((label.real, label.imag, f"{chance:.0%}"))
+        spoken = f"From {names[i]} to {names[j]}: {chance:.0%}"
+        texts.append((label.real, label.imag, f"{chance:.0%}", spoken))
     datasets = {"values": pd.DataFrame({"x": centres.real, "y": centres.imag, "regime": names})}
     datasets["curves"] = pd.DataFrame(points, columns=["x", "y", "curve", "step", "regime"])
     datasets["heads"] = pd.DataFrame(heads, columns=["x", "y", "angle", "regime"])
-    datasets["texts"] = pd.DataFrame(texts, columns=["x", "y", "text"])
+    datasets["texts"] = pd.DataFrame(texts, columns=["x", "y", "text", "spoken"])
     layers = list(datasets)
 
     def panels() -> Panels:
@@ -42,11 +43,11 @@ def chain(transitions: pd.DataFrame) -> Figure:
         curves = curves.mark_line(strokeWidth=2).encode(colour, detail="curve:N", order="step:Q")
         tips = tips.mark_point(shape="triangle", filled=True, size=110)
         tips = tips.encode(colour, alt.Angle("angle:Q", scale=None))
-        chances = chances.mark_text(color=INK, fontWeight="bold").encode(text="text:N")
+        chances = chances.mark_text(color=INK, fontWeight="bold", aria=True)
+        chances = chances.encode(text="text:N", description="spoken:N")
         yield panel("", height, circles, words, curves, tips, chances)
 
-    stays = ", ".join(f"{name} {transitions.loc[name, name]:.0%}" for name in names)
-    description = f"Arrows between the regimes with the chance of each move. Staying: {stays}."
+    description = "Arrows between the regimes, with the chance of each move."
     table = transitions.add_prefix("Chance of moving to ").rename_axis(index="From")
     return Figure("Chance of each move in one period", description, panels, datasets, table)
 

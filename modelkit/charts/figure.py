@@ -48,7 +48,7 @@ class Figure:
     the cache of specifications, so they must be labels and options, never data."""
 
     title: str
-    description: str  # for those who can't see it
+    description: str  # for those who can't see it; to a browser, part of the specification
     panels: Callable[[], Panels]
     datasets: Mapping[str, pd.DataFrame]
     table: pd.DataFrame  # the numbers drawn, with readable headings

@@ -64,8 +64,8 @@ def fan(name: str, colour: str = ESTIMATE) -> list[alt.Chart]:
 
 
 def outlined(name: str, colour: str, width: float = 2) -> list[alt.Chart]:
-    """A line with its 90% band as two dotted edges. Two filled bands would mix into a wash."""
-    edge = alt.Chart().mark_line(color=colour, strokeWidth=width / 2 + 0.2, strokeDash=[2, 2])
+    """A line with its 90% band as two dashed edges. Two filled bands would mix into a wash."""
+    edge = alt.Chart().mark_line(color=colour, strokeWidth=1.3, strokeDash=[3, 2])
     edges = [edge.encode(y=y(f"{name}, 90% band {end}")) for end in ("lower", "upper")]
     return [*edges, line(name, colour, width)]
 

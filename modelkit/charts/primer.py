@@ -231,7 +231,8 @@ def as_of(year: int, gap: bool, kind: str) -> Figure:
         yield panel(heading, 270, *behind, *lines)
 
     title = f"Predicted, filtered and smoothed, as of {year}"
-    return columns.figure(title, panels, source=NILE, now=pd.Period(str(year)))
+    description = "The Nile's predicted, filtered and smoothed level, given the data so far."
+    return columns.figure(title, panels, description, NILE, now=pd.Period(str(year)))
 
 
 def policy_tradeoff(hawk: float) -> Figure:

@@ -27,7 +27,7 @@ def density(prior: StayPrior) -> Figure:
         lines = [line(name, colour, 1.4, strokeDash=[5, 4]) for name, colour in colours.items()]
         yield panel("Density", 260, area("Your prior"), line("Your prior", width=3), *lines)
 
-    description = f"The {prior} density beside five reference priors."
+    description = "Your prior's density beside five reference priors."
     columns = _densities({"Your prior": prior} | others)
     return columns.figure("Prior on the chance of staying", panels, description)
 
