@@ -27,7 +27,7 @@ def density(prior: StayPrior) -> Figure:
         lines = [line(name, colour, 1.4, strokeDash=[5, 4]) for name, colour in colours.items()]
         yield panel("Density", 260, area("Your prior"), line("Your prior", width=3), *lines)
 
-    description = f"The {prior} density beside five reference priors."
+    description = "Your prior's density beside five reference priors."
     columns = _densities({"Your prior": prior} | others)
     return columns.figure("Prior on the chance of staying", panels, description)
 
@@ -38,10 +38,11 @@ def durations(prior: StayPrior) -> Figure:
     above = prior.duration_above(periods.to_numpy())
     columns.add("Chance", above, f"{title} this many periods", ".0%")
 
+    table = pd.DataFrame(columns.table, periods.rename("Periods"))
+
     def panels() -> Panels:
         yield chances(title, 200, area("Chance"), line("Chance"))
 
-    table = pd.DataFrame(columns.table, periods.rename("Periods"))
     return columns.figure("Expected length of a regime", panels, log_x=True, table=table)
 
 
