@@ -267,7 +267,7 @@ def test_smoothed_keeps_its_colour_beside_filtered():
     for kind in ("smoothed", "filtered"):
         trend = decomposition.components(split(1), kind).altair().vconcat[0]
         colours = {str(layer.description): layer.mark["color"] for layer in trend.layer}
-        assert colours["Smoothed trend"] == palette.BELIEFS["smoothed"]
+        assert colours["Smoothed trend"] == palette.KINDS["smoothed"]
 
 
 def test_variance_shares_add_up_and_have_intervals_once_estimated():

@@ -99,9 +99,9 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
 
     def panels() -> Panels:
         for label, (unit, *_) in shown.items():
-            drawn = banded(f"{kind.title()} {label}", palette.BELIEFS[kind], 1.3)
+            drawn = banded(f"{kind.title()} {label}", palette.KINDS[kind], 1.3)
             if kind != "smoothed":
-                drawn.append(line(f"Smoothed {label}", palette.BELIEFS["smoothed"], 1.1))
+                drawn.append(line(f"Smoothed {label}", palette.KINDS["smoothed"], 1.1))
             if label == "trend":
                 yield panel(title(0), 150, *clipped("Data", width=1), *drawn, unit=unit)
             else:

@@ -12,11 +12,10 @@ INK = "currentColor"  # the theme's text colour
 
 CYCLE = (BLUE, ORANGE, GREEN, PINK, RED, SKY, OLIVE, GREY)
 
-DATA = INK
 PRIOR = GREY
 ESTIMATE = BLUE
 RIVAL = ORANGE  # a second method or setting, beside the estimate
-BELIEFS = {"predicted": PINK, "filtered": ORANGE, "smoothed": BLUE}
+KINDS = {"predicted": PINK, "filtered": ORANGE, "smoothed": BLUE}
 FITS = {"A": "#8E62D9", "B": "#10AEBE", "C": "#E0459B", "D": OLIVE}  # hues that no regime has
 
 

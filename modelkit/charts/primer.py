@@ -68,8 +68,8 @@ def three_densities(step: filtering.Step, particles: bool) -> Figure:
     columns.add("Predicted", step.predicted, f"Predicted {unit}")
     columns.add("Likelihood", step.likelihood, "Likelihood: density of the new observation")
     columns.add("Filtered", step.filtered, f"Filtered {unit}")
-    hues = {"Predicted": palette.BELIEFS["predicted"], "Likelihood": palette.GREEN}
-    hues["Filtered"] = palette.BELIEFS["filtered"]
+    hues = {"Predicted": palette.KINDS["predicted"], "Likelihood": palette.GREEN}
+    hues["Filtered"] = palette.KINDS["filtered"]
     if particles:
         columns.add("Particles", _particle_heights(step), f"Filtered {unit}, by particles")
 
@@ -219,12 +219,12 @@ def as_of(year: int, gap: bool, kind: str) -> Figure:
     known = data.leave_out(flow, 1891, 1910) if gap else flow
     known = known.mask(known.index.year > year)
     columns = Columns(flow.index, heading := data.about(flow).heading, {"Observed": known})
-    names = {each: f"{each.capitalize()} level" for each in palette.BELIEFS}
+    names = {each: f"{each.capitalize()} level" for each in palette.KINDS}
     for each, table in level.estimates(known).items():
         columns.add(names[each], table if each == kind else table["mean"])
 
     def panels() -> Panels:
-        hues = palette.BELIEFS
+        hues = palette.KINDS
         lines = [line(names[each], hues[each], 3 if each == kind else 1.2) for each in names]
         fixed = y("Observed").scale(domain=[400, 1500], clamp=True)
         behind = dots("Observed").encode(fixed), band(names[kind], hues[kind])

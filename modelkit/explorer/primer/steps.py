@@ -58,7 +58,7 @@ class PrimerView(View):
     years = Number("Years of data, up to 1970", 20, 10, 100, stops=(10, 15, 20, 30, 50, 100))
     year = Whole("As of", 1970, 1872, 1970)
     gap = Flag("Lose the data for 1891 to 1910", False)
-    kind = Choice("90% band", "smoothed", {name: name.capitalize() for name in palette.BELIEFS})
+    kind = Choice("90% band", "smoothed", {name: name.capitalize() for name in palette.KINDS})
     hawk = Number("Policy response to inflation", 1.5, 1.05, 3, 0.05)
 
     def around_tab(self, page: Page[Self], draw_tab: Callable[[], None]) -> None:
