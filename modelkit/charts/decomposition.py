@@ -122,9 +122,9 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
 
     def panels() -> Panels:
         for label, (unit, *_) in shown.items():
-            drawn = banded(f"{kind.title()} {label}", palette.BELIEFS[kind], 1.3)
+            drawn = banded(f"{kind.title()} {label}", palette.KINDS[kind], 1.3)
             if kind != "smoothed":
-                drawn.append(line(f"Smoothed {label}", palette.BELIEFS["smoothed"], 1.1))
+                drawn.append(line(f"Smoothed {label}", palette.KINDS["smoothed"], 1.1))
             if label == "trend":
                 yield panel(
                     title(0),
@@ -156,8 +156,9 @@ def forecasts(
     """Above what the structural forecast assumes of each predictor."""
     info, history = info or about(smoothed.y), smoothed.y.iloc[-max(4 * horizon, 36) :]
     ahead, held = smoothed.outlook(horizon), "Structural, predictors held"
-    tables = {smoothed.name: fan_table(ahead, history)}
-    if fit is not None:
+    if fit is None:
+        tables = {smoothed.name: fan_table(ahead, history)}
+    else:
         tables = {"ETS": ahead.table(), "Structural": fit.forecast(horizon, x)}
         tables |= {} if x is None else {held: fit.forecast(horizon)[["mean"]]}
     columns, names = Columns(history.index.append(ahead.dates), info.heading), list(tables)
