@@ -4,6 +4,7 @@ A diffuse start is handled exactly: see `kalman_kernels`.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,12 +49,13 @@ class Estimates:
 def _model(system: System, y: Any) -> Model:
     y = np.array(y, dtype=float).reshape(len(y), -1).copy()
     Z, h, Q = system.design, system.obs_variances, system.state_covs
-    if y.shape[1] != Z.shape[1] or not {len(Z), len(h), len(Q)} <= {1, len(y)}:
+    S = system.state_sizes
+    if y.shape[1] != Z.shape[1] or not {len(Z), len(h), len(Q), len(S) or 1} <= {1, len(y)}:
         raise InputError(
             "y must have a row for each date of the design and variances, and a column a series."
         )
     seen = (~np.isnan(y)).astype(float)
-    return Model(y, seen, Z, h, system.transition, system.intercept, Q)
+    return Model(y, seen, Z, h, system.transition, system.intercept, Q, S)
 
 
 class FilterRun:
@@ -112,7 +114,19 @@ class FilterRun:
         s, r = self.system, self.backward()[0]
         first = s.initial_mean + self.start_cov @ r[0]
         shocks = _each_date(s.state_covs, r[1:])
+        if len(sizes := s.state_sizes[:-1]):
+            shocks = sizes[:, :1] * shocks + sizes[:, 1:] * r[1:]
         return kernels.propagate(s.transition, first, s.intercept + shocks)
+
+    def means(self, kind: str) -> Array:
+        """Of one kind of moments, from a run that needn't have kept any."""
+        if kind == "smoothed":
+            return self.smoothed_mean()
+        s, updates = self.system, np.einsum("tpm,tp->tm", self.gains, self.errors)
+        inputs = s.intercept + updates[:-1] @ s.transition.T
+        return kernels.propagate(s.transition, s.initial_mean, inputs) + updates * (
+            kind == "filtered"
+        )
 
     @property
     def smoothed(self) -> Moments:
@@ -178,15 +192,12 @@ class Diffuse:
 
     def moments(self, kind: str, weights: Array | None = None) -> Moments:
         """Of the states, or with `weights` (T, n, m), of n combinations of them at each date."""
-        given, start = getattr(self.main, kind), replace(self.system, intercept=0)
+        given = getattr(self.main, kind)
         W = np.eye(len(self.directions))[None] if weights is None else weights
         mean, cov = (W @ given.mean[..., None])[..., 0], W @ given.cov @ W.swapaxes(1, 2)
         if not self.directions.size:
             return Moments(mean, cov)
-        runs = (
-            FilterRun(replace(start, initial_mean=d), 0 * self.main.y) for d in self.directions.T
-        )
-        on_states = np.stack([getattr(run, kind).mean for run in runs], axis=-1)
+        on_states = np.stack([run.means(kind) for run in self._responses], axis=-1)
         information, score = (self._so_far(terms, kind) for terms in self._evidence())
         inverse, unknown = self._inverse(information)
         effect = W @ on_states
@@ -197,6 +208,12 @@ class Diffuse:
         return Moments(
             np.where(lost, np.nan, mean), np.where(lost[:, None] | lost[..., None], np.inf, cov)
         )
+
+    @cached_property
+    def _responses(self) -> list[FilterRun]:
+        """The filter on data of zeros, from each direction of the start."""
+        starts = (replace(self.system, intercept=0, initial_mean=d) for d in self.directions.T)
+        return [FilterRun(start, 0 * self.main.y, keep=0) for start in starts]
 
     def _evidence(self) -> tuple[Array, Array]:
         """What each date adds to the regression's X'X and X'y."""
@@ -283,6 +300,8 @@ def simulate(system: System, dates: int, rng: np.random.Generator) -> tuple[Arra
     first = system.initial_mean + roots[0] @ rng.standard_normal(len(roots[0]))
     shock_roots = roots[1:, :, roots[1:].any(axis=(0, 1))]
     shocks = _each_date(shock_roots, rng.standard_normal((dates - 1, shock_roots.shape[2])))
+    if len(sds := np.sqrt(system.state_sizes[: dates - 1])):
+        shocks = sds[:, :1] * shocks + sds[:, 1:] * rng.standard_normal(shocks.shape)
     states = kernels.propagate(system.transition, first, system.intercept + shocks)
     noise = np.sqrt(system.obs_variance) * rng.standard_normal((dates, system.design.shape[1]))
     return states, np.einsum("...pm,...m->...p", system.design, states) + noise

@@ -79,7 +79,7 @@ def _smooth(
     kept: Smoothed,
 ) -> None:
     keep_loops_rolled()
-    (_, seen, Z, _, _, _, _), (v, F, K, means, covs, source) = model, filtered
+    (_, seen, Z, _, _, _, _, S), (v, F, K, means, covs, source) = model, filtered
     (n, p), (X, x) = v.shape, scratch
     N, before, TN, NT, T, dTt, dQ = X[0], X[1], X[2], X[3], X[4], X[5], X[6]
     r, later, z, gain, NK, w, dc, zero = x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]
@@ -96,10 +96,11 @@ def _smooth(
 
         # r and N are now those of the state at t + 1, so dc = r and dQ = (r r' - N) / 2.
         add_scaled(dc, 1.0, r, dc, m)
+        half = S[t, 0] / 2 if len(S) else 0.5
         for j in range(m):
             if Q_rows[j]:
-                add_scaled(dQ[j], -0.5, N[j], w, m)
-                add_scaled(w, 0.5 * r[j], r, dQ[j], m)
+                add_scaled(dQ[j], -half, N[j], w, m)
+                add_scaled(w, half * r[j], r, dQ[j], m)
                 if len(by.Q) > 1:
                     write(dQ[j], by.Q[t, j], m)
                     read(zero, dQ[j], m)

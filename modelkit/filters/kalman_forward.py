@@ -56,6 +56,7 @@ class Model(NamedTuple):
     T: Array  # (m, m)
     c: Array  # (m,)
     Q: Array  # (1 or T, m, m)
+    S: Array  # (0 or T, 1 + m): for a single Q, makes Q[t] = S[t, 0] Q + diag(S[t, 1:])
 
 
 class Filtered(NamedTuple):
@@ -100,13 +101,14 @@ def _filter(
     out: Filtered,
 ) -> float:
     keep_loops_rolled()
-    (y, seen, Z, h, _, _, Q), (v, F, K, means, covs, source) = model, out
+    (y, seen, Z, h, _, _, Q, S), (v, F, K, means, covs, source) = model, out
     (n, p), (X, x) = y.shape, scratch
-    P, before, TP, PT, Tt = X[0], X[1], X[2], X[3], X[4]
+    P, before, TP, PT, Tt, usual = X[0], X[1], X[2], X[3], X[4], X[5]
     a, c, z, Pz, gain, filtered, zero = x[0], x[1], x[2], x[3], x[4], x[5], x[6]
     read_matrix(model.T, TP, m)
     transpose(TP, Tt, m)
     read_matrix(P1, P, m)
+    read_matrix(Q[0], usual, m)
     read(a1, a, m)
     read(model.c, c, m)
     # Logs are slow, so the variances are multiplied together until they near a float's limits.
@@ -115,7 +117,7 @@ def _filter(
     for t in range(n):
         if steady and t >= until:
             until = _first_change(h, t, _first_change(seen, t, min(t + LOOK_AHEAD, n)))
-            until = _first_change(Q, t, _first_change(Z, t, until))
+            until = _first_change(S, t, _first_change(Q, t, _first_change(Z, t, until)))
             steady = t < until
         source[t] = since = since if steady else np.uint64(t)
         checking = may_settle and not steady and (t + 1) % CHECK_EVERY == 0
@@ -157,6 +159,12 @@ def _filter(
         add_rows(c, filtered, Tt, a, m)
         if not steady:
             sandwich(T, P, Q[at(len(Q), t)], TP, PT, m)
+            if len(S):
+                for j in range(m):
+                    if usual[j, j]:
+                        add_scaled(P[j], S[t, 0] - 1, usual[j], P[j], m)
+                    if S[t, 1 + j]:
+                        P[j, j] += S[t, 1 + j]
             steady = checking and unchanged(P, before, m)
             # A vague state that the data never pin down can hide in P a change that matters to F.
             for i in range(p if steady else 0):

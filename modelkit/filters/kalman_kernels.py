@@ -141,6 +141,7 @@ def likelihood(
     T: Array,
     c: Array,
     Q: Array,
+    S: Array,
     a1: Array,
     P1: Array,
     stationary: Array,
@@ -158,7 +159,7 @@ def likelihood(
     mean nothing.
     """
     keep_loops_rolled()
-    model, (m, k) = Model(y, seen, Z, h, T, c, Q), directions.shape
+    model, (m, k) = Model(y, seen, Z, h, T, c, Q, S), directions.shape
     none, settle = np.int64(0), np.bool_(True)  # typed, or Numba compiles again for each constant
     keep = np.int64(by_design or largest(free_T) > 0)
     rows = used_columns(identity(m) if by_design else free_T)

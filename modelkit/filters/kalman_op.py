@@ -13,7 +13,7 @@ from modelkit.filters.kalman_kernels import likelihood
 from modelkit.filters.kernel_op import Kernel, Shape, read, write
 from modelkit.filters.system import Entries, split
 
-DIFFERENTIATED = (0, 2, 3, 4, 5, 6, 7, 8)  # y, Z, h, T, c, Q, a1 and P1 among the inputs
+DIFFERENTIATED = (0, 2, 3, 4, 5, 6, 8, 9)  # y, Z, h, T, c, Q, a1 and P1 among the inputs
 
 
 def _entry(memory: Any, table: Any) -> None:
@@ -25,15 +25,16 @@ def _entry(memory: Any, table: Any) -> None:
         read(memory, table, 4)[0],
         read(memory, table, 5)[0, 0],
         read(memory, table, 6),
-        read(memory, table, 7)[0, 0],
-        read(memory, table, 8)[0],
-        read(memory, table, 9)[0, 0],
-        read(memory, table, 10)[0],
+        read(memory, table, 7)[0],
+        read(memory, table, 8)[0, 0],
+        read(memory, table, 9)[0],
+        read(memory, table, 10)[0, 0],
         read(memory, table, 11)[0],
         read(memory, table, 12)[0],
-        read(memory, table, 13)[0, 0, 0] > 0,
+        read(memory, table, 13)[0],
+        read(memory, table, 14)[0, 0, 0] > 0,
     )
-    write(memory, table, 14, np.full(1, out[0]))
+    write(memory, table, 15, np.full(1, out[0]))
     slopes = (
         out[1].ravel(),
         out[2].ravel(),
@@ -43,7 +44,7 @@ def _entry(memory: Any, table: Any) -> None:
         out[6].ravel(),
     )
     for k, slope in enumerate((*slopes, out[7], out[8].ravel())):
-        write(memory, table, 15 + k, slope)
+        write(memory, table, 16 + k, slope)
 
 
 class KalmanLikelihood(Kernel):
@@ -73,10 +74,13 @@ class KalmanLikelihood(Kernel):
         free_T: Term,
         free_Q: Term = None,
         directions: Term = None,
+        S: Term = None,
     ) -> Any:
         m = self.states
         return super().__call__(
-            *(y, seen, Z, pt.atleast_2d(h), T, c, pt.atleast_3d(Q), a1, P1, stationary),
+            *(y, seen, Z, pt.atleast_2d(h), T, c, pt.atleast_3d(Q)),
+            np.zeros((0, 1 + m)) if S is None else S,
+            *(a1, P1, stationary),
             np.zeros((m, 0)) if directions is None else directions,
             free_T,
             np.ones((m, m)) if free_Q is None else free_Q,

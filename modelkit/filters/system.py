@@ -21,6 +21,9 @@ class System:
     `stationary` (around its initial mean) or as `diffuse` (wholly unknown). Measurement errors that
     are correlated with each other go in the state. Each field is made into an array. The design
     and the variances may be the same at every date. A stationary start uses the first `state_cov`.
+
+    `state_sizes` is a cheaper way to vary one `state_cov` by date: its row (s, e1, ..., em) makes
+    that date's covariance s state_cov + diag(e).
     """
 
     design: Any  # (p, m), or (T, p, m)
@@ -32,6 +35,7 @@ class System:
     initial_cov: Any = 0.0  # (m, m)
     stationary: Any = False  # (m,)
     diffuse: Any = False  # (m,), or (m, k) for k combinations of the states
+    state_sizes: Any = None  # (T, 1 + m), or no rows
 
     def __post_init__(self) -> None:
         m = len(np.atleast_2d(self.transition))
@@ -43,6 +47,7 @@ class System:
             "state_cov": (*np.shape(self.state_cov)[:-2], m, m),
             "initial_cov": (m, m),
             "diffuse": (m, *np.shape(self.diffuse)[1:]),
+            "state_sizes": (0 if self.state_sizes is None else len(self.state_sizes), 1 + m),
         }
         for name, value in vars(self).items():
             array = np.empty(shapes.get(name, m))

@@ -51,7 +51,8 @@ class Likelihood:
             )
         except InputError:
             return np.inf, np.zeros_like(shift)
-        by |= problem.shock_sizes.pulled_back(by) if problem.shock_sizes else {}
+        if problem.shock_sizes:  # from each date's noise variance back to the usual one
+            by["obs_variance"] = problem.shock_sizes.factor**2 @ by["obs_variance"]
         by["mean"] = -(by["y"] if here.mean.ndim == 2 else by["y"].sum(axis=0))
         return -value, -np.sum([slope @ by[name].ravel() for name, slope in slopes.items()], axis=0)
 

@@ -14,7 +14,7 @@ from modelkit.data import Fingerprint, fingerprint
 from modelkit.filters.system import System
 from modelkit.inference.target import Priors, Target, Values, flatten, unflatten
 from modelkit.statespace.equations import Data, Equations
-from modelkit.statespace.shocks import ShockSizes
+from modelkit.statespace.shocks import ShockSizes, noise_by_date
 
 MAX_MOMENTS = 20_000_000  # dates x states^2
 
@@ -147,7 +147,7 @@ class Problem(ABC):
     @cached_property
     def target(self) -> Target:
         series = self.columns(self.x) | {"y": self.observations}
-        series |= self.shock_sizes.columns() if self.shock_sizes else {}
+        series |= self.shock_sizes.columns(self.states) if self.shock_sizes else {}
         options: dict[str, Any] = {"structure": None, **self.options}
         return Target(
             priors=self.priors,
@@ -169,9 +169,9 @@ class Problem(ABC):
         from modelkit.filters.kalman_op import KalmanLikelihood
 
         equations = self.equations(q, data, pt)
-        if self.shock_sizes:
-            equations = self.shock_sizes.in_graph(equations, data)
         tensors = {name: matrix.tensor() for name, matrix in equations.matrices.items()}
+        if self.shock_sizes:
+            tensors["obs_variance"] = noise_by_date(tensors["obs_variance"], data)
         design = tensors["design"]
         by_design = not set(flatten(q)).isdisjoint(ancestors([design]))
         return KalmanLikelihood(len(equations.states.states), by_design)(
@@ -188,6 +188,7 @@ class Problem(ABC):
             equations.matrices["transition"].free,
             free_Q=equations.matrices["state_cov"].free,
             directions=equations.directions,
+            S=data["state_sizes"] if self.shock_sizes else None,
         )[0]
 
 

@@ -9,13 +9,11 @@ equations spares building a matrix for every date and draw.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 
-from modelkit.arrays import Array
+from modelkit.arrays import Array, Term
 from modelkit.filters.system import System
-from modelkit.statespace.equations import Data, Equations
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,47 +29,24 @@ class ShockSizes:
     noise: Array
     states: Mapping[str, Array]
 
-    @property
-    def leaving(self) -> Array:
-        """The factor on the shocks that carry each date to the next."""
-        return np.concatenate([self.factor[1:], self.factor[-1:]])
+    def columns(self, names: Sequence[str]) -> dict[str, Array]:
+        """As arrays by date, for a system whose states have these `names`."""
+        sizes = np.zeros((len(self.factor), 1 + len(names)))
+        sizes[:, 0] = np.r_[self.factor[1:], self.factor[-1]] ** 2
+        for name, extra in self.states.items():
+            sizes[:, 1 + names.index(name)] = extra
+        return {
+            "noise_variance_factor": self.factor[:, None] ** 2,
+            "extra_noise_variance": self.noise[:, None],
+            "state_sizes": sizes,
+        }
 
     def applied(self, usual: System, names: Sequence[str]) -> System:
-        """`names` are those of the system's states."""
-        noise = self.factor[:, None] ** 2 * usual.obs_variance + self.noise[:, None]
-        cov = self.leaving[:, None, None] ** 2 * usual.state_cov
-        for name, extra in self.states.items():
-            cov[:, names.index(name), names.index(name)] += extra
-        return replace(usual, obs_variance=noise, state_cov=cov)
+        columns = self.columns(names)
+        noise = noise_by_date(usual.obs_variance, columns)
+        return replace(usual, obs_variance=noise, state_sizes=columns["state_sizes"])
 
-    def pulled_back(self, by: Mapping[str, Array]) -> dict[str, Array]:
-        """Derivatives by the usual variances, from `kalman.gradient`'s by each date's."""
-        return {
-            "obs_variance": self.factor**2 @ by["obs_variance"],
-            "state_cov": np.tensordot(self.leaving**2, by["state_cov"], 1),
-        }
 
-    def columns(self) -> dict[str, Array]:
-        """As data of the PyMC model."""
-        return {
-            "noise_variance_factor": self.factor**2,
-            "shock_variance_factor": self.leaving**2,
-            "extra_noise_variance": self.noise,
-        } | {f"extra_{name}_variance": extra for name, extra in self.states.items()}
-
-    def in_graph(self, usual: Equations, data: Data) -> Equations:
-        """`applied`, for equations on tensors. `data` holds the `columns`."""
-        noise = {
-            name: data["noise_variance_factor"] * usual.noise_variance.get(name, 0)
-            + data["extra_noise_variance"]
-            for name in usual.observed
-        }
-        cov = {
-            at: data["shock_variance_factor"] * entry
-            for at, entry in usual.states.state_cov.items()
-            if not (isinstance(entry, Real) and entry == 0)
-        }
-        # A term of data alone would hide the rest of the matrix's zeros from the compiler.
-        zero = 0 * next(iter(cov.values()), 0)
-        cov |= {(s, s): cov.get((s, s), zero) + data[f"extra_{s}_variance"] for s in self.states}
-        return replace(usual, noise_variance=noise, states=replace(usual.states, state_cov=cov))
+def noise_by_date(usual: Term, columns: Mapping[str, Term]) -> Term:
+    """(T, p), on arrays or on tensors."""
+    return columns["noise_variance_factor"] * usual + columns["extra_noise_variance"]

@@ -28,7 +28,10 @@ def settling_model(m, start="given", change="gap"):
         "obs_variance": rng.uniform(0.5, 1, p),
         "state_cov": shocks @ shocks.T / m + 0.1 * np.eye(m),
     }
-    if change != "gap":
+    if change == "state_sizes":
+        arrays[change] = np.full((DATES, 1 + m), 0.7)
+        arrays[change][BREAK] *= 3
+    elif change != "gap":
         arrays[change] = np.stack([arrays[change]] * DATES)
         arrays[change][BREAK] *= 3
     system = System(
@@ -55,6 +58,7 @@ def arguments(system, y, **changes):
         "T": system.transition,
         "c": system.intercept,
         "Q": system.state_covs,
+        "S": system.state_sizes,
         "a1": system.initial_mean,
         "P1": system.initial_cov,
         "stationary": system.stationary,
@@ -72,7 +76,7 @@ def steady_dates(system, y):
     return source != np.arange(len(y))
 
 
-@pytest.mark.parametrize("change", ["gap", "design", "obs_variance", "state_cov"])
+@pytest.mark.parametrize("change", ["gap", "design", "obs_variance", "state_cov", "state_sizes"])
 @pytest.mark.parametrize("start", ["given", "stationary", "diffuse"])
 @pytest.mark.parametrize("m", [1, 2, 3, 4, 5, 9, 17])
 def test_the_gradient_is_right_through_a_steady_state_that_is_left_and_regained(m, start, change):
