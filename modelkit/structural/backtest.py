@@ -1,9 +1,9 @@
 """Rolling-origin forecast evaluation of a structural model, ETS and a naive forecast."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,30 +15,38 @@ from modelkit.data.trading_days import periods_after
 from modelkit.errors import InputError, whole
 from modelkit.inference.cache import Entry, Task, run_all
 from modelkit.inference.fitted import Forecast
+from modelkit.inference.keys import Family
 from modelkit.inference.progress import Progress, silent
+from modelkit.structural.brief import BriefRequest, varied_so_far
+from modelkit.structural.choose import choose
 from modelkit.structural.model import Model
 from modelkit.structural.problem import Problem
 from modelkit.structural.request import Request
 from modelkit.structural.version import FAMILY
 
-FORECASTERS = ("Structural", "ETS", "Naive")
+EVERY_SETTING = tuple(field.name for field in fields(Model))
 
 
 @dataclass(frozen=True, eq=False)
 class Origin(Task[Array]):
     """Each forecaster fitted afresh to the first `end` dates, and scored on those that follow. The
-    ETS form, the parameters and the priors' scales all come from those dates, and predictors are
-    held at their last values."""
+    `chosen` settings, the ETS form, the unusual dates, the parameters and the priors' scales all
+    come from those dates, and predictors are held at their last values."""
 
     request: Request
     smoothing: ets.Model
     horizon: int
     end: int
+    chosen: tuple[str, ...] = ()
+
+    family: ClassVar[Family] = FAMILY
+    forecasters: ClassVar[tuple[str, ...]] = ("Structural", "ETS", "Naive")
 
     @cached_property
     def key(self) -> str:
         smoothing = ets.Request(self.request.problem.y, self.smoothing).key
-        return FAMILY.key("origin", self.request.key, smoothing, self.end, self.horizon)
+        settings = self.end, self.horizon, self.chosen
+        return self.family.key("origin", self.request.key, smoothing, *settings)
 
     @property
     def public(self) -> bool:
@@ -46,33 +54,32 @@ class Origin(Task[Array]):
 
     @property
     def seconds(self) -> float:
-        return self.request.seconds + 1
+        return BriefRequest.like(self.request).seconds
 
     def _problem(self) -> Problem:
-        """Without the predictors and events that haven't varied yet, so have no known effect."""
         whole_sample = self.request.problem
-        y, model = whole_sample.y.iloc[: self.end], whole_sample.model
-        columns = whole_sample.x.join(model.event_columns(whole_sample.y.index))
-        varied = columns.loc[y.dropna().index].nunique() > 1
-        usable: dict[str, Any] = {
-            kind: [name for name in getattr(model, kind) if varied[name]]
-            for kind in ("predictors", "dynamic", "reverting")
-        }
-        model = replace(model, events=[e for e in model.events if varied[e[0]]], **usable)
-        return Problem.of(y, model, whole_sample.x, whole_sample.diffuse)
+        y = whole_sample.y.iloc[: self.end]
+        model = varied_so_far(whole_sample.model, y, whole_sample.x)
+        if self.chosen:
+            suited = choose(y)
+            model = replace(model, **{name: getattr(suited, name) for name in self.chosen})
+        return Problem.of(y, model, whole_sample.predictors, whole_sample.diffuse)
+
+    def forecasts(
+        self, structural: Request, smoothing: ets.Request, progress: Progress
+    ) -> list[Forecast]:
+        """Those of the `forecasters`, but for the naive one."""
+        return [request.run(progress).outlook(self.horizon) for request in (structural, smoothing)]
 
     def compute(self, progress: Progress) -> Entry:
-        """If either model can't be fitted here, no forecaster is scored."""
-        unscored = {"scores": np.full((3, len(FORECASTERS), self.horizon), np.nan)}
+        """If any model can't be fitted here, no forecaster is scored."""
         try:
             problem = self._problem()
-            structural = self.request.about(problem).run(progress)
-            smoothed = ets.Request.of(problem.y, self.smoothing).run(progress)
-            forecasts = [fit.outlook(self.horizon) for fit in (structural, smoothed)]
+            structural = BriefRequest.like(self.request).about(problem)
+            smoothing = ets.Request.of(problem.y, self.smoothing)
+            forecasts = self.forecasts(structural, smoothing, progress)
         except InputError:
-            return unscored
-        if not getattr(structural, "converged", True):
-            return unscored
+            return {"scores": np.full((3, len(self.forecasters), self.horizon), np.nan)}
         forecasts.append(naive(problem.y, self.horizon, problem.model.season(problem.y.index)))
         actual = self.request.problem.y.reindex(forecasts[0].dates).to_numpy()
         return {"scores": np.stack([score(forecast, actual) for forecast in forecasts], axis=1)}
@@ -84,13 +91,17 @@ class Origin(Task[Array]):
 
 @dataclass(frozen=True, eq=False)
 class Backtest(Task[pd.DataFrame]):
-    """Scores averaged over several origins."""
+    """Scores averaged over several origins. `chosen` names any settings of the request's model that
+    came from `choose`, such as "trend" or "log". They are chosen again at each origin."""
 
     request: Request
     smoothing: ets.Model
     horizon: int
     origins: int
     executor: Executor | None = None
+    chosen: tuple[str, ...] = ()
+
+    origin: ClassVar[type[Origin]] = Origin
 
     @cached_property
     def ends(self) -> Array:
@@ -104,9 +115,15 @@ class Backtest(Task[pd.DataFrame]):
         )
 
     @cached_property
+    def _origins(self) -> list[Origin]:
+        return [
+            self.origin(self.request, self.smoothing, self.horizon, int(end), self.chosen)
+            for end in self.ends
+        ]
+
+    @cached_property
     def key(self) -> str:
-        smoothing = ets.Request(self.request.problem.y, self.smoothing).key
-        return FAMILY.key("backtest", self.request.key, smoothing, self.ends.tolist(), self.horizon)
+        return self.origin.family.key("backtest", self._origins[0].key, self.ends.tolist())
 
     @property
     def public(self) -> bool:
@@ -114,15 +131,14 @@ class Backtest(Task[pd.DataFrame]):
 
     @property
     def seconds(self) -> float:
-        return len(self.ends) * (self.request.seconds + 1)
+        return len(self.ends) * self._origins[0].seconds
 
     def compute(self, progress: Progress) -> Entry:
-        origins = [Origin(self.request, self.smoothing, self.horizon, int(n)) for n in self.ends]
-        return {"scores": np.array(run_all(origins, progress, self.executor))}
+        return {"scores": np.array(run_all(self._origins, progress, self.executor))}
 
     def result(self, entry: Entry) -> pd.DataFrame:
         index = pd.MultiIndex.from_product(
-            [FORECASTERS, range(1, self.horizon + 1)], names=["forecaster", "horizon"]
+            [self.origin.forecasters, range(1, self.horizon + 1)], names=["forecaster", "horizon"]
         )
         squared, crps, covered = (
             pd.DataFrame(s.reshape(len(s), -1), columns=index)
@@ -175,7 +191,7 @@ def score(forecast: Forecast, actual: Array) -> Array:
 
 def backtest(
     y: Any,
-    model: Model,
+    model: Model | None = None,
     x: Any = None,
     *,
     horizon: int = 6,
@@ -188,10 +204,12 @@ def backtest(
 ) -> pd.DataFrame:
     """A row per (forecaster, horizon): `rmse`, `crps`, `coverage` of the 90% interval, and the
     number of `forecasts` behind them. "Naive" repeats the last value, or for a seasonal model the
-    last of the same season. The fits run on `executor`, if one is given.
+    last of the same season. With no `model`, one is chosen at each origin. The fits run on
+    `executor`, if one is given. `ensemble.backtest` scores the combined forecast too.
 
     `attrs["ranking"]` lists the forecasters by mean CRPS. The first one's lead over the second is
     `attrs["margin"]` as a share, and `attrs["lead"]` in standard errors.
     """
     request = Request.of(y, model, x, method=method, seed=seed)
-    return Backtest(request, smoothing, horizon, origins, executor).run(progress)
+    chosen = EVERY_SETTING if model is None else ()
+    return Backtest(request, smoothing, horizon, origins, executor, chosen).run(progress)

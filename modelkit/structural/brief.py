@@ -1,8 +1,8 @@
 """Fits that serve only to forecast. A backtest or a placebo check needs dozens of them."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -14,12 +14,16 @@ from modelkit.structural.request import Request
 
 
 class BriefRequest(Request):
-    """The same posterior from short chains, with no diagnostics and no estimates of past states.
-    Use only its fit's `outlook` and `forecast`."""
+    """The same posterior from short chains, with no diagnostics. Its fit has forecasts and
+    "predicted" states, and no others."""
+
+    @classmethod
+    def like(cls, request: Request) -> Self:
+        return cls(request.problem, request.seed, request.draws, request.method)
 
     @cached_property
     def key(self) -> str:
-        return Request(**{f.name: getattr(self, f.name) for f in fields(self)}).key + "-brief"
+        return Request(self.problem, self.seed, self.draws, self.method).key + "-brief"
 
     @property
     def seconds(self) -> float:
@@ -38,7 +42,7 @@ class BriefRequest(Request):
         from modelkit.statespace.estimates import estimate_states
 
         q = self.problem.target.parameters(points)
-        return {"last": estimate_states(self.problem, q, ("filtered",), progress)["last"]}
+        return estimate_states(self.problem, q, ("predicted",), progress)
 
 
 def varied_so_far(model: Model, y: pd.Series, x: pd.DataFrame) -> Model:
