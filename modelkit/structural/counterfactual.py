@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from modelkit import screening
 from modelkit.arrays import Array
 from modelkit.data.about import About
 from modelkit.data.frames import caption
@@ -102,14 +103,21 @@ def choose_counterfactual(y: pd.Series, x: pd.DataFrame, model: Model | None) ->
     if model and (model.needs or x.empty):
         return Choice(model, x)
     scales = [model.log] if model else [False, True]
-    choices = [_choose(y, x, log) for log in scales if not log or y.min() > 0]
+    unusual = screening.screen(y)
+    choices = [
+        _choose(y.mask(unusual.blips), x, log, unusual.steps)
+        for log in scales
+        if not log or y.min() > 0
+    ]
     if not choices:
         raise InputError("A model in logs needs values above zero: fit the series as it is.")
-    best = min(choices, key=lambda choice: choice.deviance)
+    # Logs turn a slope into compound growth, so they must fit better by a parameter's worth.
+    best = min(choices, key=lambda choice: choice.deviance + 2 * choice.model.log)
     return Choice(replace(model, predictors=best.model.predictors), best.x) if model else best
 
 
-def _choose(y: pd.Series, x: pd.DataFrame, log: bool) -> Choice:
+def _choose(y: pd.Series, x: pd.DataFrame, log: bool, steps: Array) -> Choice:
+    """The changes at `steps` are set to zero in every column, so that they decide nothing."""
     used = y.notna().to_numpy()
     # Times its geometric mean, log y has a Jacobian of 1, so deviances compare (Box and Cox 1964).
     modelled = np.log(y) * np.exp(np.log(y).mean()) if log else y
@@ -119,10 +127,10 @@ def _choose(y: pd.Series, x: pd.DataFrame, log: bool) -> Choice:
 
     seasons = _seasons(y)
     blocks = [np.arange(len(y))[:, None], *seasons.values(), x.loc[y.index].to_numpy()]
-    regressors = np.hstack(blocks)[used]
-    regressors = (regressors - regressors.mean(axis=0)) / regressors.std(axis=0).clip(1e-300)
-    values = (modelled[used] - modelled.mean()) / y.std()
-    table = np.column_stack([np.ones(len(values)), regressors, values])
+    table = np.column_stack([*blocks, modelled])[used]
+    sds = np.r_[table[:, :-1].std(axis=0), y.std()]
+    table = np.cumsum(np.diff(table, axis=0, prepend=table[:1]) * ~steps[used, None], axis=0)
+    table = np.column_stack([np.ones(len(table)), (table - table.mean(axis=0)) / sds.clip(1e-150)])
     edges = 1 + np.cumsum([0, *(block.shape[1] for block in blocks)])
     slope, *by_season, controls = map(range, edges[:-1], edges[1:])
 
@@ -200,7 +208,7 @@ def _with_factors(x: pd.DataFrame, before: pd.PeriodIndex) -> pd.DataFrame:
     depend on y, so they can't overfit it."""
     past, factors = x.loc[before].to_numpy(), []
     for sample in (past, np.diff(past, axis=0)):
-        sds = np.maximum(sample.std(axis=0), 1e-6 * past.std(axis=0))
+        sds = np.maximum(sample.std(axis=0), 1e-6 * x.std().to_numpy())
         axes = np.linalg.svd((sample - sample.mean(axis=0)) / sds, full_matrices=False)[2][:2]
         signs = np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1)
         factors += list(signs * axes / sds @ (x.to_numpy() - past.mean(axis=0)).T)

@@ -86,6 +86,11 @@ def test_a_slope_or_season_is_added_only_if_the_controls_leave_one():
     assert all(m.trend != "level" and m.seasonal for m in alone)
 
 
+def test_a_pandemic_before_the_date_hides_no_season():
+    y = X + 3 * np.sin(np.arange(120) * np.pi / 6) + 200 * (DATES == "2015-04")
+    assert chosen(y).seasonal
+
+
 def test_many_controls_are_cut_to_those_that_matter_or_to_their_common_factor():
     unrelated = pd.DataFrame(np.random.default_rng(1).normal(size=(120, 40)), DATES)
     assert chosen(Y, unrelated.cumsum().assign(x=X)).predictors == ("x",)
