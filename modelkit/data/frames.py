@@ -16,8 +16,7 @@ from modelkit.errors import InputError
 
 def as_frame(x: Any, columns: Sequence[str], index: pd.PeriodIndex) -> pd.DataFrame:
     """The named columns of `x` on `index`, with NaN where `x` has nothing."""
-    frame = pd.DataFrame(index=index)
-    recipes, captions = {}, {}
+    aligned, recipes, captions = {}, {}, {}
     for name, column in _columns(x, columns).items():
         series = as_series(column, f"The predictor {name}")
         if series.index.freqstr != index.freqstr:
@@ -25,11 +24,12 @@ def as_frame(x: Any, columns: Sequence[str], index: pd.PeriodIndex) -> pd.DataFr
                 f"The predictor {name} has a value each {noun(series.index)} and the series each "
                 f"{noun(index)}: put both on one frequency with data.average."
             )
-        frame[name] = series.reindex(index)
+        aligned[name] = series.reindex(index).to_numpy()
         recipes[name] = series.attrs.get("columns", {}).get(name) or series.attrs.get("bundled")
         captions[name] = series.attrs.get("captions", {}).get(name) or about(series.rename(name))
-        if frame[name].isna().all():
+        if np.isnan(aligned[name]).all():
             raise InputError(f"The predictor {name} has no values at the dates that are needed.")
+    frame = pd.DataFrame(aligned, index)
     frame.attrs = {"columns": recipes, "captions": captions}
     return frame
 

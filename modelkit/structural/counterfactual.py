@@ -11,9 +11,11 @@ The errors u wander, or else unrelated trends would seem to explain each other (
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from modelkit import screening
 from modelkit.arrays import Array
@@ -21,6 +23,7 @@ from modelkit.data.about import About
 from modelkit.data.frames import caption
 from modelkit.data.seasons import calendar_periods, distinct_cycles, waves
 from modelkit.errors import InputError
+from modelkit.structural.logs import clear_of_zero
 from modelkit.structural.model import MAX_PREDICTORS, Model
 
 FEW = 4  # controls, which are all kept
@@ -60,33 +63,37 @@ class Candidate:
     def _roots(self, columns: tuple[int, ...], errors: slice | int = slice(None)) -> Array:
         """The Cholesky diagonal. Its last entry, squared, is the residual sum of squares."""
         used = [*columns, -1]
-        root = np.linalg.cholesky(self.products[errors][..., used, :][..., used])
+        root = np.linalg.cholesky(self.products[errors, *np.ix_(used, used)])
         return np.einsum("...ii->...i", root)
 
-    @property
+    @cached_property
     def deviances(self) -> Array:
-        """-2 log-likelihood under each of `ERRORS`, with the coefficients integrated out."""
-        logs = 2 * np.log(self._roots(self.columns))
-        return (self.count - len(self.columns)) * logs[:, -1] + logs[:, :-1].sum(axis=1)
+        """-2 log marginal likelihood under each of `ERRORS`, but for a constant. The coefficients,
+        of standardised columns, are integrated out over a prior as dense as N(0, 1) at its peak."""
+        logs, spare = 2 * np.log(self._roots(self.columns)), self.count - len(self.columns)
+        constant = len(self.columns) * np.log(2) - 2 * special.gammaln(spare / 2)
+        return spare * logs[:, -1] + logs[:, :-1].sum(axis=1) + constant
 
     def squares(self, columns: tuple[int, ...], errors: int) -> float:
         return float(self._roots(columns, errors)[-1] ** 2)
 
-    def evidence(self, fewer: tuple[int, ...], more: tuple[int, ...], errors: int) -> float:
-        """The likelihood-ratio statistic for the columns that `more` adds."""
-        ratio = self.squares(fewer, errors) / self.squares(more, errors)
-        return float((self.count - len(more)) * np.log(ratio))
+    def needs(self, block: range) -> bool:
+        """Whether those of its columns earn their place by AIC, under the likeliest errors."""
+        errors, others = int(self.deviances.argmin()), tuple(set(self.columns) - set(block))
+        ratio = self.squares(others, errors) / self.squares(self.columns, errors)
+        return bool((self.count - len(self.columns)) * np.log(ratio) > 2 * len(block))
 
     def plus_best(self, offered: range, most: int) -> "Candidate":
-        """Forward selection. A column must beat what the best of so many useless ones would add by
-        chance, as in the extended BIC (Chen and Chen 2008)."""
+        """Forward selection under a spike-and-slab prior (George and McCulloch 1997) that expects
+        one useful column: each must have a Bayes factor above the number on offer."""
         best = self
         for _ in range(most):
-            now, errors = best.columns, int(best.deviances.argmin())
-            gains = {j: best.evidence(now, (*now, j), errors) for j in offered if j not in now}
-            if max(gains.values(), default=0) < 2 + 2 * np.log(len(offered)):
+            larger = (replace(best, columns=(*best.columns, j)) for j in offered)
+            fresh = (each for each in larger if each.columns[-1] not in best.columns)
+            rival = min(fresh, key=lambda each: each.deviances.min(), default=best)
+            if best.deviances.min() - rival.deviances.min() < 2 * np.log(len(offered)):
                 break
-            best = replace(best, columns=(*now, max(gains, key=gains.__getitem__)))
+            best = rival
         return best
 
 
@@ -102,7 +109,7 @@ def choose_counterfactual(y: pd.Series, x: pd.DataFrame, model: Model | None) ->
     kept as it is, and one that names none gets the controls."""
     if model and (model.needs or x.empty):
         return Choice(model, x)
-    scales = [model.log] if model else [False, True]
+    scales = [model.log] if model else [False, True][: 1 + clear_of_zero(y)]
     unusual = screening.screen(y)
     choices = [
         _choose(y.mask(unusual.blips), x, log, unusual.steps)
@@ -137,30 +144,23 @@ def _choose(y: pd.Series, x: pd.DataFrame, log: bool, steps: Array) -> Choice:
     found = Candidate.of(table, tuple(range(controls.stop if few else controls.start)))
     if not few:
         found = found.plus_best(controls, min(MAX_PREDICTORS, used.sum() // 8))
-    errors, columns = int(found.deviances.argmin()), found.columns
-    kept = [x.columns[j - controls.start] for j in columns if j in controls]
-    if kept and found.squares((0, *(j for j in columns if j in controls)), 0) < 1e-7:
+    places = [j for j in found.columns if j in controls]
+    kept = [x.columns[j - controls.start] for j in places]
+    if kept and found.squares((0, *places), 0) < 1e-7:
         raise InputError(
             "The controls match the series exactly before the date: leave out any that is the "
             "series itself, or is worked out from it."
         )
 
-    def needed(block: range) -> bool:
-        """By AIC."""
-        without = tuple(j for j in columns if j not in block)
-        return found.evidence(without, columns, errors) > 2 * len(block)
-
-    periods = tuple(
-        period for period, block in zip(seasons, by_season, strict=True) if needed(block)
-    )
+    periods = tuple(p for p, block in zip(seasons, by_season, strict=True) if found.needs(block))
     model = replace(
-        _for_errors(found.deviances, needed(slope)),
+        _for_errors(found.deviances, found.needs(slope)),
         seasonal="moving" if periods else None,
         period=periods if periods and periods != calendar_periods(y.index) else None,
         predictors=tuple(kept),
         log=log,
     )
-    return Choice(model, x, found.deviances[errors])
+    return Choice(model, x, found.deviances.min())
 
 
 def _for_errors(deviances: Array, drifts: bool) -> Model:
@@ -186,12 +186,16 @@ def _seasons(y: pd.Series) -> dict[float, Array]:
 
 
 def _in_logs(x: pd.DataFrame, log_y: pd.Series) -> pd.DataFrame:
-    """Controls for log y. One that is always positive enters in logs too, so that its coefficient
+    """Controls for log y. One that stays clear of zero enters in logs too, so that its coefficient
     is an elasticity, unless its changes clearly match those of log y better as they are."""
     columns, captions = {}, {}
     for name, column in x.items():
         about = caption(x, name)
-        if column.min() > 0 and f"log {name}" not in x:
+        if (
+            column.min() > 0
+            and clear_of_zero(column.loc[: log_y.index[-1]])
+            and f"log {name}" not in x
+        ):
             plain, logged = (log_y.diff().corr(c.diff()) ** 2 for c in (column, np.log(column)))
             if not (1 - logged) > (1 - plain) * np.exp(4 / log_y.count()):
                 name, column = f"log {name}", np.log(column)
@@ -213,7 +217,8 @@ def _with_factors(x: pd.DataFrame, before: pd.PeriodIndex) -> pd.DataFrame:
         signs = np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1)
         factors += list(signs * axes / sds @ (x.to_numpy() - past.mean(axis=0)).T)
     named = {f"common factor {i}": factor for i, factor in enumerate(factors, start=1)}
-    table = x.assign(**named)
+    named = {name: factor for name, factor in named.items() if name not in x}
+    table = pd.concat([x, pd.DataFrame(named, x.index)], axis=1)
     captions = {name: About(name.capitalize()) for name in named}
     table.attrs = {"captions": x.attrs.get("captions", {}) | captions}
     return table

@@ -27,6 +27,12 @@ def swings_grow_with_level(y: pd.Series) -> bool:
     return bool((len(values) - 1) * np.log(values.diff().std() / in_logs) - logs.iloc[1:].sum() > 2)
 
 
+def clear_of_zero(y: pd.Series) -> bool:
+    """Whether it is positive and never loses nine tenths of its peak. An interest rate does, and
+    its moves near zero, which are huge in percent, say nothing of its moves elsewhere."""
+    return bool(y.min() > 0 and (y / y.cummax()).min() > 0.1)
+
+
 def parts_in_units(bands: Array) -> Array:
     """`bands` is (mean, lower, upper) x dates x parts, with the trend first. A part's band is that
     of its own factor, applied to the estimate of the product before it."""

@@ -19,15 +19,21 @@ from modelkit.arrays import Array
 from modelkit.data.frames import future_frame, lagged
 from modelkit.errors import InputError, whole
 from modelkit.inference.fitted import MAX_HORIZON, Forecast
+from modelkit.structural.logs import clear_of_zero
 from modelkit.structural.problem import Problem
 
 HELD, FORECAST = "held", "forecast"
 
 
 def predictor_requests(problem: Problem, x: Any) -> dict[str, ets.Request]:
-    """The automatic ETS fit of each predictor that `x` asks to have forecast."""
+    """The automatic ETS fit of each predictor that `x` asks to have forecast. One that has come
+    near zero gets additive errors, since a rate of 0.1% is no less able to rise by a point."""
     names = [name for name, way in _by_name(problem, x).items() if _is(way, FORECAST)]
-    return {name: ets.Request.of(_history(problem, name), ets.Model()) for name in names}
+    histories = {name: _history(problem, name) for name in names}
+    return {
+        name: ets.Request.of(series, ets.Model(None if clear_of_zero(series) else "A"))
+        for name, series in histories.items()
+    }
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,11 @@ def test_a_pandemic_before_the_date_hides_no_season():
     assert chosen(y).seasonal
 
 
+def test_a_rate_that_has_been_near_zero_stays_out_of_logs():
+    assert not chosen(data.load("FEDFUNDS", start="1990")).log
+    assert chosen(data.load("GDPC1"), data.load("FEDFUNDS", frequency="Q")).needs == ("FEDFUNDS",)
+
+
 def test_many_controls_are_cut_to_those_that_matter_or_to_their_common_factor():
     unrelated = pd.DataFrame(np.random.default_rng(1).normal(size=(120, 40)), DATES)
     assert chosen(Y, unrelated.cumsum().assign(x=X)).predictors == ("x",)

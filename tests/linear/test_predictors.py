@@ -36,7 +36,7 @@ def test_the_first_forecasts_use_values_that_are_already_known():
 def test_a_forecast_predictor_adds_its_variance_once_the_lag_has_passed():
     fit = fitted()
     held, open_ended = fit.outlook(8), fit.outlook(8, "forecast")
-    own = ets.fit(fit.problem.predictors["x"]).outlook(8)
+    own = ets.fit(fit.problem.predictors["x"], ets.Model("A")).outlook(8)
     np.testing.assert_allclose(open_ended.paths[:3], held.paths[:3])
     expected = held.paths[3:].var(axis=1) + 4 * own.paths[:5].var(axis=1)
     np.testing.assert_allclose(open_ended.paths[3:].var(axis=1), expected, rtol=0.06)
@@ -50,6 +50,12 @@ def test_in_logs_a_forecast_predictor_acts_on_log_y():
     np.testing.assert_allclose(
         np.log(in_logs.forecast(8, "forecast")), plain.forecast(8, "forecast"), atol=1e-4
     )
+
+
+def test_a_rate_near_zero_may_be_forecast_to_rise_by_points():
+    y, model = data.load("CPILFESL", "pc1", "2000", "2021-02"), structural.Model(dynamic="FEDFUNDS")
+    fit = fitted(y, model, data.load("FEDFUNDS"))
+    assert fit.predictor_paths(24, "forecast")["FEDFUNDS"]["upper"].iloc[-1] > 1
 
 
 def test_a_lag_passes_over_weekends():
