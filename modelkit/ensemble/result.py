@@ -78,6 +78,6 @@ class Fit:
         ]
         return Forecast(each[0].dates, mean, np.hstack(paths))
 
-    def forecast(self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB) -> pd.DataFrame:
+    def forecast(self, horizon: int = 8, prob: float = DEFAULT_PROB, x: Any = None) -> pd.DataFrame:
         """A row per date: `mean`, `lower` and `upper`."""
         return self.outlook(horizon, x).table(prob)

@@ -44,7 +44,6 @@ def drifting(y: pd.Series, robust: bool, rng: np.random.Generator) -> dict[str, 
     if robust:
         sample = sample.setting_aside(screen)
     values = filled(sample.values)
-    slope = float(np.polyfit(np.arange(len(values)), values, 1)[0])
     forms = [ets.Model(error, "A", "N", beta=0, robust=robust) for error in "AM"]
 
     def best(drift: float | None) -> ets.Fit:
@@ -52,12 +51,14 @@ def drifting(y: pd.Series, robust: bool, rng: np.random.Generator) -> dict[str, 
         fit, point = min(filter(None, found), key=lambda each: each[0].aicc)
         return _with_draws(fit, point, drift, rng)
 
-    members = {"Theta": best(slope / 2), "Drift": best(None)}
-    # The slow recovery from a sudden fall is no drift, though it looks like one without the fall.
-    drift, level = members["Drift"].start[1], members["Drift"].states()["level"]
-    overall = (level.iloc[-1] - level.iloc[0]) / (len(y) - 1)
-    if len(sample.steps) and (overall - drift) * drift < 0:
-        members["Drift"] = best(overall if overall * drift > 0 else 0.0)
+    # Neither a step nor the slow recovery from one is a drift. So of the slopes with and without
+    # the steps, each member takes the one nearer to zero.
+    jumps = np.diff(values, prepend=values[0]) * (sample.relearn == 1)
+    lines = np.polyfit(np.arange(len(y)), np.column_stack([values, values - jumps.cumsum()]), 1)
+    members = {"Theta": best(float(np.median([0, *lines[0]])) / 2), "Drift": best(None)}
+    without = members["Drift"].start[1]
+    if (drift := np.median([0, without, without + jumps.mean()])) != without:
+        members["Drift"] = best(float(drift))
     return members
 
 

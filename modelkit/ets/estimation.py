@@ -105,10 +105,8 @@ def draw(form: optimiser.Form, point: Array, count: int, rng: np.random.Generato
     """Rows of weights and then starting states, from the Gaussian that matches the likelihood's
     curvature at its peak, `point`. Any that fit far worse than that Gaussian says are left out."""
     squares, out, scale = optimiser.evaluate(form, point)
-    dates, shares = (
-        int((np.isfinite(form.y) & (form.relearn < 1)).sum()),
-        np.isnan(form.given).sum(),
-    )
+    dates = int((np.isfinite(form.y) & (form.relearn < 1)).sum())
+    shares = len(point) - len(form.basis)
     variance = max(squares / max(dates - len(point), 1), 1e-20 * form.basis[0, 0] ** 2)
     precision = optimiser.normal_equations(form, point, out, scale)[:-1, :-1] / variance
     # A share is uniform beforehand, with a variance of 1/12.

@@ -14,26 +14,28 @@ from modelkit.ets.result import Fit
 from modelkit.ets.sample import Sample
 from modelkit.inference.progress import Progress
 from modelkit.screening.positive import foreseeable
-from modelkit.screening.seasons import evidence
+from modelkit.screening.seasons import SIGNIFICANCE, evidence
 
 NO_SIGN_OF_A_SEASON = 0.1  # a p-value
 
 
 def prepare(y: pd.Series, model: Model) -> tuple[Sample, list[Model]]:
     """The sample and the forms to try. A robust model has its unusual dates and any long season set
-    aside, and tries seasonal forms only if the series shows some sign of a season."""
+    aside. It leaves the season to AICc only if the test for one isn't clear either way."""
     if not model.robust:
         return Sample(y), model.candidates(y)
     screen = screening.screen(y)
     pattern = screening.fit_pattern(screen, LONGEST_SEASON) if model.season != "N" else None
     sample = Sample(y, pattern=pattern).setting_aside(screen)
-    if model.season is None and evidence(screen).get(sample.period, 0) > NO_SIGN_OF_A_SEASON:
+    p_value = evidence(screen).get(sample.period, np.nan)
+    if model.season is None and p_value > NO_SIGN_OF_A_SEASON:
         model = replace(model, season="N")
     try:
         forms = model.candidates(pd.Series(sample.values, y.index).where(sample.counted))
     except InputError:  # too little would be left
         return Sample(y), model.candidates(y)
-    return sample, forms
+    seasonal = [form for form in forms if form.season != "N"]
+    return sample, seasonal if seasonal and p_value < SIGNIFICANCE else forms
 
 
 def fit_form(sample: Sample, model: Model, drift: float | None = None) -> tuple[Fit, Array] | None:

@@ -103,6 +103,8 @@ def _screen(index: pd.PeriodIndex, values: Array, log: bool) -> Screen:
     blips[seen[1:]], steps[seen[1:]] = _classify(
         surprises, sds, sizes / np.sqrt(spans) > threshold * sds, LONGEST_BLIP[frequency_of(index)]
     )
+    if steps[seen[1]]:  # a level that only the first value had
+        blips[seen[0]], steps[seen[1]] = True, False
     by_date = np.full((2, len(values)), np.nan)
     by_date[:, seen[1:]] = surprises, sds
     return Screen(index, log, values, by_date[0], filled(by_date[1]), blips, steps)

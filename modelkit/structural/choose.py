@@ -21,7 +21,8 @@ from modelkit.structural.model import Model
 
 MOMENTUM = 3.0  # standard errors of the changes' autocorrelation
 CLEARLY = 2.0  # units of log-likelihood
-LONG_GROWTH = 40, 3.0  # at least this many dates, over which the series grew this many times
+WILD = 0.3  # the sd of a change in logs, at which a band in levels would soon reach zero
+LONG_GROWTH = 150, 3.0  # at least this many dates, over which the series grew this many times
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Changes:
     """The changes from date to date, net of any season and of unusual dates."""
 
     mean: float
-    drifts: bool  # whether the mean differs from zero, at the 10% level
+    drifts: bool  # whether the mean differs from zero at the 10% level, or nearly all have its sign
     persists: bool  # whether a change above the mean tends to be followed by another
 
     @classmethod
@@ -58,7 +59,8 @@ class Changes:
         # Noise makes successive changes cancel, and momentum makes them add up.
         inflation = max(1 + 2 * r, 0.05) if r < 0 else (1 + r) / (1 - r)
         error = np.sqrt(inflation * (departures @ departures)) / spans.sum()
-        return cls(mean, abs(mean) > Z90 * error, r * np.sqrt(len(changes)) > MOMENTUM)
+        drifts = abs(mean) > Z90 * error or np.mean(changes * mean > 0) > 0.9
+        return cls(mean, drifts, r * np.sqrt(len(changes)) > MOMENTUM)
 
 
 def choose(y: Any) -> Model:
@@ -116,7 +118,7 @@ def _logs(y: pd.Series, likelier: Screen, seasonal: bool) -> tuple[bool, str]:
     changes, uneven = Changes.of(screening.screen(y, log=False)), likelier.log_gain > CLEARLY
     if changes.drifts and changes.mean < 0:
         return True, "A straight line would take it below zero, so it is modelled in logs."
-    if uneven and seasonal:
+    if uneven and (seasonal or np.median(likelier.sds) > WILD):
         return True, "Its swings grow with its level, so it is modelled in logs."
     values = y.dropna().to_numpy()
     grown = len(values) >= LONG_GROWTH[0] and values[-1] > LONG_GROWTH[1] * values[0]
