@@ -112,7 +112,10 @@ def draw(form: optimiser.Form, point: Array, count: int, rng: np.random.Generato
     # A share is uniform beforehand, with a variance of 1/12.
     prior = np.where(np.arange(len(point)) < shares, 12, 1e-2)
     values, vectors = np.linalg.eigh(precision + np.diag(prior))
-    half = rng.standard_normal((count // 2, len(point))) / np.sqrt(values.clip(1e-2)) @ vectors.T
+    # Orthogonal columns give so few draws exactly the right covariance.
+    pairs = max(count // 2, len(point))
+    normal = np.linalg.qr(rng.standard_normal((pairs, len(point))))[0] * np.sqrt(pairs)
+    half = normal / np.sqrt(values.clip(1e-2)) @ vectors.T
     points = point + np.vstack([half, -half])
     points[:, :shares] = points[:, :shares].clip(0, 1)
     plausible = optimiser.costs(form, points) < squares + variance * (10 + 3 * len(point))

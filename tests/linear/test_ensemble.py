@@ -42,13 +42,15 @@ def test_2020_does_not_set_the_width_of_later_intervals(name, limit):
 
 
 def test_awkward_series_get_sensible_forecasts():
-    def ahead(name, horizon):
-        return ensemble.fit(sample_file(f"{name}.csv")["y"]).forecast(horizon)
+    def ahead(name, horizon, **corrections):
+        return ensemble.fit(sample_file(f"{name}.csv", **corrections)["y"]).forecast(horizon)
 
     np.testing.assert_allclose(ahead("ets_spike", 8)["mean"], 100, atol=4)
     assert np.ptp(ahead("ets_lockdown", 12)["mean"]) == pytest.approx(400, abs=50)
     assert (ahead("ets_declining_positive", 60) > 0).all().all()
-    assert ahead("weekly_yearly_season", 26)["mean"].iloc[-1] == pytest.approx(106, abs=2)
+    assert ahead("weekly_yearly_season", 26, weeks="ending")["mean"].iloc[-1] == pytest.approx(
+        106, abs=2
+    )
 
 
 def test_a_scenario_moves_the_forecast_by_the_structural_members_share():

@@ -51,7 +51,7 @@ def test_an_unusual_last_value_may_or_may_not_last():
 
 
 def test_weekly_data_keep_their_year():
-    fit = ets.fit(sample_file("weekly_yearly_season.csv")["y"])
+    fit = ets.fit(sample_file("weekly_yearly_season.csv", weeks="ending")["y"])
     assert fit.forecast(26)["mean"].iloc[-1] == pytest.approx(106, abs=2)
     assert fit.states()["pattern"].max() == pytest.approx(30, abs=2)
 

@@ -29,7 +29,7 @@ def finite_differences(function, point, step=1e-6):
     return gradient
 
 
-def sample_file(name):
+def sample_file(name, **corrections):
     from modelkit import data
 
-    return data.read(ROOT / "tests" / "data" / "samples" / name)
+    return data.read(ROOT / "tests" / "data" / "samples" / name, **corrections)
