@@ -22,7 +22,7 @@ class Source:
 BEA = "US Bureau of Economic Analysis"
 BLS = "US Bureau of Labor Statistics"
 FED = "Federal Reserve Board"
-ROADS = "UK Department of Transport, as used by Harvey and Durbin (1986)"
+ROADS = "Road Accidents in Great Britain (HMSO), as used by Harvey and Durbin (1986)"
 
 CATALOGUE = {
     "GDPC1": Source("US real GDP", "billions of 2017 dollars", "Q", BEA, "August 2026"),

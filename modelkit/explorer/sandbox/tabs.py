@@ -17,7 +17,7 @@ from modelkit.explorer.shell.tabs import Tabs
 from modelkit.explorer.shell.text import percent
 from modelkit.explorer.shell.view import Curve, View
 
-MODEL = regime.Switching()
+MODEL = regime.Switching(errors="gaussian")
 TABS = Tabs()
 
 
