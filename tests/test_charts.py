@@ -284,9 +284,10 @@ def test_variance_shares_add_up_and_have_intervals_once_estimated():
 def test_the_policy_tradeoff_keeps_its_scales():
     dove, hawk = primer.policy_tradeoff(1.05), primer.policy_tradeoff(3)
     assert words(dove) == words(hawk)  # the axes' labels among them
-    assert "points a year" in words(hawk)
+    assert "percentage points, annual rate" in words(hawk)
     gap, prices = (
-        f"{name}: This rule" for name in ("Output gap, points", "Inflation, points a year")
+        f"{name}: This rule"
+        for name in ("Output gap, percentage points", "Inflation, percentage points, annual rate")
     )
     assert hawk.table[gap].min() < 2 * dove.table[gap].min()
     assert hawk.table[prices].max() < dove.table[prices].max()

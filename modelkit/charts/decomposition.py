@@ -143,7 +143,8 @@ def forecasts(
         if "Structural" in names:
             drawn = [*banded("Structural"), *layers.outlined("ETS", palette.RIVAL)]
             drawn += [line(held, palette.GREY, strokeDash=[5, 4])] if held in names else []
-        yield panel(info.heading, 200 if predictors else 270, *clipped("Data"), *drawn)
+        height, note = 200 if predictors else 270, "with 90% bands"
+        yield panel(info.heading, height, *clipped("Data"), *drawn, unit=note)
         for each in predictors.values():
             paths = line(f"{each.title}, data", INK, 1.4), line(f"{each.title}, {assumed}")
             yield panel(f"{each.heading}: data, then {assumed}", 60, *paths, key=False)

@@ -15,25 +15,26 @@ from modelkit.data import About
 from modelkit.dsge import Analysis, Fit, Model
 from modelkit.statespace.forecast import BAND
 
-type Range = tuple[float, float] | None
 
-
-def responses(analysis: Analysis, shock: str, ranges: Mapping[str, Range] = {}) -> Figure:
-    """Of each reported series, to a shock of one sd. A series in `ranges` keeps that y axis, unless
-    its response would leave it."""
+def responses(analysis: Analysis, shock: str) -> Figure:
+    """Of each reported series, to a shock of one sd. Rates are annual, so that models compare."""
     cause = f"{analysis.model.shocks[shock].lower()} shock"
     cause = f"{'an' if cause[0] in 'aeiou' else 'a'} {cause}"
     analyses, reported = {f"Response to {cause}": analysis}, analysis.model.reported
-    parts = [response(analyses, series, shock, ranges.get(series)) for series in reported]
+    parts = [response(analyses, series, shock, None) for series in reported]
     description = f"How each series moves in the five years after {cause}."
     return grid(f"Responses to {cause}", description, parts)
 
 
-def response(analyses: Mapping[str, Analysis], series: str, shock: str, span: Range) -> Figure:
-    """One series' response under the first analysis, with any others in grey behind it."""
+def response(
+    analyses: Mapping[str, Analysis], series: str, shock: str, span: tuple[float, float] | None
+) -> Figure:
+    """One series' response under the first analysis, with any others in grey behind it. The y
+    axis covers `span`."""
     (own, analysis), *_ = analyses.items()
-    tables = {label: each.response(series, shock).round(10) for label, each in analyses.items()}
-    name, unit = analysis.model.name_of(series), analysis.model.units_of(series, change=True)
+    name, factor = analysis.model.name_of(series), analysis.model.to_annual(series)
+    tables = {k: factor * each.response(series, shock).round(10) for k, each in analyses.items()}
+    unit = "percentage points" + ", annual rate" * (" a " in analysis.model.units_of(series))
     columns, estimated = Columns(tables[own].index, f"{name}, {unit}"), analysis.estimated
     for label, table in tables.items():
         columns.add(label, table if analyses[label].estimated else table["mean"])

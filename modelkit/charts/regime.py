@@ -115,7 +115,12 @@ def comparison(
         for i, (subject, (*rivals, own)) in enumerate(groups.items()):
             drawn = [layer for r in rivals for layer in outlined(f"Fit {r}", hues[r], 1.6)]
             drawn += [*banded(f"Fit {own}", hues[own]), *[key] * (i == 0)]
-            yield chances(subject, 140 // len(groups) + 40, *drawn, key=False)
+            yield chances(
+                subject.replace(")", ", with 90% bands)"),
+                140 // len(groups) + 40,
+                *drawn,
+                key=False,
+            )
         yield panel(info.heading, 80, *clipped("Data"))
 
     description = "Regime probabilities under each of the fits being compared, with 90% bands."

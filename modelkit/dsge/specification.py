@@ -110,10 +110,12 @@ class Specification(Spec, ABC):
     def name_of(self, series: str) -> str:
         return self.reported[series].partition(", ")[0]
 
-    def units_of(self, series: str, change: bool = False) -> str:
-        """Of a reported series, or of a `change` in it: percent differ by points."""
-        units = self.reported[series].partition(", ")[2]
-        return units.replace("percent", "points") if change else units
+    def units_of(self, series: str) -> str:
+        return self.reported[series].partition(", ")[2]
+
+    def to_annual(self, series: str) -> int:
+        """What a reported series is multiplied by to give it at an annual rate."""
+        return 4 if self.units_of(series).endswith("a quarter") else 1
 
     def matrices(self, q: Values) -> Matrices:
         p, v = SimpleNamespace(**q), Variables()

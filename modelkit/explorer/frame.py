@@ -61,7 +61,7 @@ def show(path: str) -> None:
         for name, each in lessons.on(kind).items():
             page.button(literal(each.title), each.view, type="tertiary", key=f"example-{name}")
     sharing = menus.popover("Share", icon=":material/share:", on_change="rerun", key="share")
-    with st.container():
+    with st.container(key="notices"):
         if refused:
             reset = literal(", ".join(refused))
             st.warning(
@@ -98,7 +98,7 @@ def _requested(kind: type[View], lessons: Course) -> tuple[View, list[str]]:
 
 def _draw_tab(page: Page[View]) -> None:
     """The answer, a row of controls, and then whatever the tab draws."""
-    view, page.headline = page.view, st.container()
+    view, page.headline = page.view, st.container(key="headline")
     if view.open_tab.controls:
         with st.container(horizontal=True, vertical_alignment="bottom", key="tab-controls"):
             main = True  # for the first slider

@@ -99,6 +99,7 @@ def test_on_a_phone_the_controls_leave_the_upper_half_clear_and_pages_are_a_tap_
     page.wait_for_timeout(600)
     assert page.get_by_test_id("stSidebar").bounding_box()["y"] > PHONE["height"] / 2
     assert page.locator(CHART).first.bounding_box()["y"] < PHONE["height"] / 3
+    expect(page.locator("h1")).to_be_in_viewport()
     page.get_by_test_id("stSidebarCollapseButton").get_by_role("button").click()
     page.get_by_role("button", name="Pages").click()
     page.get_by_role("link", name="DSGE models").click()

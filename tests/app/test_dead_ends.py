@@ -151,7 +151,7 @@ def test_a_pin_outlasts_the_bringing_of_another_file_and_each_is_drawn_with_its_
 
 def test_a_link_cant_make_a_series_its_own_predictor(headless):
     app = show(DecompositionView(series="FEDFUNDS", method="ml", start="2000"))
-    assert "coefficient" not in text(app)
+    assert "One more unit" not in text(app)
 
 
 def test_an_uploaded_price_opens_as_its_returns():

@@ -147,6 +147,14 @@ def test_a_peak_below_the_steady_state_is_called_below():
     assert re.search(r"push down, \*\*-", sentence)
 
 
+@pytest.mark.parametrize("model", [SMALL, LARGE])
+def test_the_responses_headline_gives_the_peaks_that_are_drawn(model):
+    analysis, shock = model.analyse({}), model.policy_shock
+    drawn = charts.responses(analysis, shock).table.filter(like="Policy rate").max().item()
+    assert f"policy rate by **{drawn:+.2f}**" in text.responses(analysis, shock)
+    assert 0.3 < drawn < 1  # at an annual rate in both
+
+
 def test_a_series_that_a_shock_leaves_alone_is_said_not_to_move():
     assert text.responses(SMALL.analyse({"rho_z": 0}), "e_z").count("not at all") == 3
 
@@ -180,7 +188,7 @@ def test_exports_name_what_they_hold_and_its_units(model):
     np.testing.assert_allclose(parts.sum(axis=1), table[f"{title}: total"])
 
     responses = charts.responses(analysis, next(iter(model.shocks))).to_csv()
-    assert title.replace("percent", "points") in responses
+    assert "Inflation, percentage points, annual rate" in responses
     assert "band" not in responses  # the parameters are known
     past = charts.fans(analysis).parts[1].table.loc[model.data().index[-1]].dropna()
     assert past.tolist() == [model.data()[inflation].iloc[-1]]

@@ -139,7 +139,7 @@ def test_a_trending_series_prompts_a_transform():
     app = run(PAGES["regimes"](units="lin"))
     assert "trends" in app.warning[0].value
     next(button for button in app.button if button.label == "Use the percent change").click().run()
-    assert "the momentum regime" in "".join(text.value for text in app.markdown)
+    assert "momentum is likelier" in "".join(text.value for text in app.markdown)
 
 
 def test_an_outlier_regime_is_pointed_out_with_the_model_that_copes():

@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 from support.app import in_view, labelled, ran, show, text
 
@@ -51,17 +52,20 @@ def test_the_airline_example_forecasts_about_500_thousand_passengers():
     ("series", "units", "words"),
     [
         ("UNRATE", "lin", "**0.06%**"),
-        ("UNRATE", "chg", "a change of **+0.06** percentage points"),
+        ("UNRATE", "chg", "a change of **+0.06** percentage points over the month"),
         ("PAYEMS", "ch1", "a change of **+0.06 thousand** jobs from a year ago"),
-        ("GDPC1", "pca", "a change of **+0.06%** at an annual rate"),
-        ("GDPC1", "cch", "a change of **+0.06%**"),
+        ("GDPC1", "pca", "a change of **+0.06%** over the month at an annual rate"),
+        ("GDPC1", "cch", "a change of **+0.06%** over the month"),
         ("CPIAUCSL", "pc1", "a change of **+0.06%** from a year ago"),
         ("GNP1989", "lin", "**0.06%** per quarter"),
         ("GDPC1", "log", "**0.06** (natural log)"),
     ],
 )
 def test_a_number_in_a_headline_has_its_units(series, units, words):
-    assert amount(0.0602, 2, data.About.of(data.CATALOGUE[series], units)) == words
+    assert (
+        amount(0.0602, 2, data.About.of(data.CATALOGUE[series], units), pd.Period("2020-01"))
+        == words
+    )
 
 
 def test_a_choice_that_doesnt_suit_the_series_is_pointed_out():

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import streamlit as st
 
-from modelkit.charts import palette
 from modelkit.charts import priors as charts
 from modelkit.explorer.beta import sentences
 from modelkit.explorer.regimes.prior import STOPS, StickyView
@@ -14,8 +13,7 @@ from modelkit.explorer.regimes.tabs import RegimeView
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.settings import Choice, Number, Whole
 from modelkit.explorer.shell.tabs import Tabs
-from modelkit.explorer.shell.view import Curve
-from modelkit.priors import REFERENCE_SHAPES, StayPrior
+from modelkit.priors import StayPrior
 from modelkit.regime.model import SHAPE_RANGE
 
 DURATIONS = (1.1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 60, 80, 120, 200)
@@ -37,7 +35,6 @@ class BetaView(StickyView):
     )
     stays = Whole("Times the regime stayed", 18, 0, 200)
     switches = Whole("Times it switched", 2, 0, 50)
-    seed = Whole("Random seed", 1, 0, 9999)
 
     def sidebar(self, page: Page[Self]) -> None:
         page.control("form")
@@ -90,10 +87,6 @@ class BetaView(StickyView):
         shapes *= min(1, SHAPE_RANGE[1] / shapes.max()) * max(1, SHAPE_RANGE[0] / shapes.min())
         sticky, leave = (float(f"{shape:.4g}") for shape in shapes.clip(*SHAPE_RANGE))
         return self.replace(sticky=sticky, leave=leave)
-
-    def sketch(self) -> list[Curve]:
-        curves = zip(REFERENCE_SHAPES[1:], palette.CYCLE, strict=False)
-        return [Curve(StayPrior(*ab).density(np.linspace(0, 1, 120)), c) for ab, c in curves]
 
 
 @TABS.add("Shape")

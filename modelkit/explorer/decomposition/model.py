@@ -60,7 +60,6 @@ class ForecastModels(SeriesView):
     )
     priors = Choice("Priors", "bsts", {"bsts": "As in bsts", "default": "Scaled to the data"})
     method = Choice("Estimation", "nuts", METHODS)
-    seed = Whole("Random seed", 1, 0, 9999)
     flex_level, flex_slope, flex_season = (
         _flexibility(what) for what in ("level", "slope", "seasons")
     )

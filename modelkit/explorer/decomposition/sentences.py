@@ -16,30 +16,27 @@ def title_of(fit: structural.Decomposition, part: str) -> str:
 
 
 def components(fit: structural.Decomposition, kind: str, about: data.About) -> str:
-    """The trend holds any predictors at their means, so their parts are added to it."""
     trend, needs = fit.band("trend", kind, True).iloc[-1], fit.model.needs
-    places, what = places_for(trend), "the trend is"
-    band = f" (90% band {trend['lower']:z,.{places}f} to {trend['upper']:z,.{places}f})"
-    level = trend["mean"] + sum(fit.band(name, kind, True)["mean"].iloc[-1] for name in needs)
+    places = places_for(trend)
+    sentence = (
+        f"{literal(about.title)} in {data.label(trend.name)}: the trend is "
+        f"{amount(trend['mean'], places, about, trend.name)} (90% band "
+        f"{trend['lower']:z,.{places}f} to {trend['upper']:z,.{places}f})."
+    )
     if needs:
-        what, band = f"the trend and the predictor{'s' * (len(needs) > 1)} come to", ""
-    sentence = f"{literal(about.title)} in {data.label(trend.name)}: {what} "
-    sentence += f"{amount(level, places, about)}{band}."
-    shares = fit.shares()["levels"]
-    top = shares.idxmax()
-    part = literal(title_of(fit, top)) if top in needs else f"The {literal(top)}"
-    share = f"**{shares[top]:.0%}** of the series' variance"
-    if shares[top] > 1.005:
-        share = "**all** of the series' variance, and the other parts work against it"
-    sentence += f" {part} accounts for {share}."
+        level = trend["mean"] + sum(fit.band(x, kind, True)["mean"].iloc[-1] for x in needs)
+        held = literal(" and ".join(title_of(fit, name) for name in needs))
+        sentence += (
+            f" That holds {held} at its mean. At its actual value, **{level:z,.{places}f}**."
+        )
     if fit.model.cycle and fit.band("cycle")["upper"].max() < 1e-4 * fit.y.std():
         sentence += " The model finds **no cycle**."
     for name in needs[:1]:
         last, predictor = fit.band(name, kind).iloc[-1], caption(fit.problem.x, name)
         unit = f" ({predictor.unit})" * bool(predictor.unit)
         sentence += (
-            f" The coefficient on {literal(predictor.title + unit)} "
-            f"{'is' if name in fit.model.predictors else 'ends at'} **{last['mean']:.2g}** "
+            f" One more unit of {literal(predictor.title + unit)} goes with "
+            f"**{last['mean']:+.2g}** in {'the log of ' * fit.model.log}the series "
             f"({last['lower']:.2g} to {last['upper']:.2g})."
         )
     return sentence
@@ -86,8 +83,9 @@ def forecast(
     ours, theirs = (end.map(f"{{:z,.{places}f}}".format) for end in (own, rival))
     sentence = (
         f"{literal(about.title)} in {data.label(own.name)}: the structural model forecasts "
-        f"{amount(own['mean'], places, about)}, with a 90% interval from {ours['lower']} to "
-        f"{ours['upper']}. ETS says {theirs['mean']} ({theirs['lower']} to {theirs['upper']})."
+        f"{amount(own['mean'], places, about, own.name)}, with a 90% interval from "
+        + "{lower} to {upper}. ".format(**ours)
+        + "ETS says {mean} ({lower} to {upper}).".format(**theirs)
     )
     if own["lower"] < 0 and not fit.model.log and swings_grow_with_level(fit.y):
         sentence += (
@@ -145,11 +143,12 @@ def residuals(errors: Mapping[str, pd.Series], year_on_year: bool) -> str:
 
 
 def backtest(table: pd.DataFrame) -> str:
-    (best, second, _), lead = table.attrs["ranking"], table.attrs["lead"]
+    (best, second, *_), lead = table.attrs["ranking"], table.attrs["lead"]
     verdict = f"{best} forecasts best" if lead >= 2 else "no forecaster is clearly best"
     return (
-        f"Over {table['forecasts'].max()} origins, **{verdict}**. By CRPS, {best} is "
-        f"{table.attrs['margin']:.1%} ahead of {second}, which is {lead:.1f} standard errors."
+        f"Over {table['forecasts'].max()} origins, **{verdict}**. The errors of {best} (by CRPS) "
+        f"are {table.attrs['margin']:.1%} smaller than those of {second}, a lead that "
+        f"{'is beyond' if lead >= 2 else 'could be'} chance: {lead:.1f} standard errors."
     )
 
 

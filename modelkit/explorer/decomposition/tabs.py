@@ -5,9 +5,8 @@ from typing import Any, Self
 import pandas as pd
 import streamlit as st
 
-from modelkit import data, ets, structural
+from modelkit import ets, structural
 from modelkit.charts import decomposition as charts
-from modelkit.charts import palette
 from modelkit.explorer.decomposition import scenario, sentences
 from modelkit.explorer.decomposition.model import PRICES
 from modelkit.explorer.shell import diagnostics, picker, widgets
@@ -15,7 +14,6 @@ from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.script import Call, Job
 from modelkit.explorer.shell.settings import Choice, Number, Numbers, Whole
 from modelkit.explorer.shell.tabs import Tabs
-from modelkit.explorer.shell.view import Curve
 from modelkit.structural import Decomposition
 
 KINDS = {"filtered": "Filtered", "smoothed": "Smoothed"}
@@ -43,10 +41,6 @@ class DecompositionView(scenario.Scenario):
         view = super().changed(name, value)
         refitted = name in scenario.NEW_DATA or name.startswith("ets_")
         return view.replace(weights=()) if refitted else view
-
-    def sketch(self) -> list[Curve]:
-        y = data.load("AirPassengers")
-        return [Curve(y, palette.BLUE), Curve(y.rolling(12, center=True).mean(), palette.RIVAL)]
 
 
 type ThisPage = Page[DecompositionView]

@@ -14,7 +14,7 @@ from modelkit.errors import InputError
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.picker import span
 from modelkit.explorer.shell.script import Call, Job
-from modelkit.explorer.shell.settings import Choice, Flag, Number, Numbers, Text, Whole
+from modelkit.explorer.shell.settings import Choice, Flag, Number, Numbers, Text
 from modelkit.explorer.shell.text import literal
 from modelkit.explorer.shell.view import View
 
@@ -46,7 +46,6 @@ class DsgeModel(View):
     params = Numbers("Parameters", (), 40)
     prior_means = Numbers("Prior means", (), 40)
     prior_sds = Numbers("Prior sds", (), 40)
-    seed = Whole("Random seed", 1, 0, 9999)
 
     def sidebar(self, page: Page[Self]) -> None:
         """Bad priors and samples are left for the tabs to refuse, so their controls stay here."""

@@ -31,16 +31,15 @@ def responses(analysis: Analysis, shock: str) -> str:
         path = analysis.response(series, shock)["mean"].round(10)
         if not path.any():
             return "**not at all**"
-        at, quarterly = int(path.abs().idxmax()), model.units_of(series).endswith("a quarter")
-        size = path[at] * (4 if quarterly else 1)
+        at = int(path.abs().idxmax())
+        size = path[at] * model.to_annual(series)
         when = f" after {at} quarter{'s' * (at > 1)}" if at else " at once"
         return f"by **{f'{size:+.2f}' if abs(size) >= 0.005 else 'under 0.01'}**{when}"
 
     return (
         f"A typical **{mid_sentence(model.shocks[shock])}** shock moves the policy rate "
         f"{furthest(rate)}, inflation {furthest(inflation)} and the output gap {furthest(gap)}. "
-        "These are the peaks, in **percentage points**, with rates of interest and inflation "
-        "annualised."
+        "These are the peaks, in **percentage points**, at annual rates."
     )
 
 
@@ -95,7 +94,7 @@ def hidden(analysis: Analysis) -> str:
     rate, gap = (analysis.smoothed(name).iloc[-1] for name in ("rstar", "gap"))
     return (
         f"In {label(rate.name)} the model puts the natural rate at **{rate['mean']:z.1f}%** "
-        f"{_band(rate, 1)} and its output gap at **{gap['mean']:+z.1f}%** {_band(gap, 1)}."
+        f"{_band(rate, 1)} and its output gap at **{gap['mean']:z.1f}%** {_band(gap, 1)}."
     )
 
 
@@ -188,9 +187,8 @@ def under_priors(fits: Mapping[str, Fit]) -> str:
         "So on this sample the estimate **depends in part on the prior**.",
         "On this sample the two **roughly agree**: each median lies within the other's band.",
     )[sum(inside)]
-    changed = " and ".join(f"`{name}`" for name in names)
     return (
-        f"{subject}: its median is **{a['median']:.3f}** {_band(a, 3)} under {own} for {changed}, "
+        f"{subject}: its median is **{a['median']:.3f}** {_band(a, 3)} under {own}, "
         f"and **{b['median']:.3f}** {_band(b, 3)} under {other}. {conclusion}"
     )
 

@@ -8,7 +8,6 @@ import streamlit as st
 
 from modelkit import dsge
 from modelkit.charts import dsge as charts
-from modelkit.charts import palette
 from modelkit.explorer.dsge import sentences
 from modelkit.explorer.dsge.model import DsgeModel, slider_range
 from modelkit.explorer.shell import diagnostics, widgets
@@ -16,7 +15,6 @@ from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.script import Job
 from modelkit.explorer.shell.settings import Choice, Text
 from modelkit.explorer.shell.tabs import Tabs
-from modelkit.explorer.shell.view import Curve
 from modelkit.explorer.shell.waiting import Halt
 
 SUBJECTS = {  # in the order of a model's `reported`
@@ -43,11 +41,6 @@ class DsgeView(DsgeModel):
     @property
     def chosen_shock(self) -> str:
         return self.shock if self.shock in self.plain.shocks else self.plain.policy_shock
-
-    def sketch(self) -> list[Curve]:
-        t = np.linspace(0, 12, 60)
-        shapes = (np.exp(-t / 2), -t * np.exp(-t / 1.5), -0.25 * t * np.exp(-t / 3))
-        return list(map(Curve, shapes, palette.CYCLE))
 
 
 type ThisPage = Page[DsgeView]
@@ -78,7 +71,7 @@ def responses(page: ThisPage, fit: dsge.Fit | None = None) -> None:
     page.answer(sentences.responses, analysis, shock)
     page.chart(charts.responses, analysis, shock)
     basis = sentences.basis(analysis, "Bands hold 90% of the posterior.")
-    st.caption(f"The shock is one standard deviation. Each panel is in the data's units. {basis}")
+    st.caption(f"The shock is one standard deviation. {basis}")
 
 
 @TABS.add("Determinacy", _fit)
@@ -145,7 +138,8 @@ def posterior(page: ThisPage, fit: dsge.Fit, rival: dsge.Fit | None = None) -> N
         page.answer(sentences.under_priors, fits := {own: fit, other: rival})
         if rival.converged:
             page.chart(charts.under_priors, fits, next(iter(page.view.plain.looser_priors)))
-            page.button(f"Switch to {other}", page.view.rivals[other])
+            loosened = "; ".join(fit.labels[name] for name in page.view.plain.looser_priors)
+            page.button(f"Switch to {other}", page.view.rivals[other], help=f"For: {loosened}")
     _modes(fit)
     diagnostics.show(page, fit)
 

@@ -29,7 +29,7 @@ def filtering(step: Step, date: int, particles: int) -> str:
 def local_level(ratio: float) -> str:
     gaps = level.against_smoothing(ratio)["gap"].abs()
     apart = (
-        f"are furthest apart in {gaps.idxmax()}, by {gaps.max():.0f}"
+        f"are furthest apart in {gaps.idxmax()}, by {gaps.max():.0f} hundred million m³"
         if gaps.max() >= 1
         else "never differ by as much as 1"
     )

@@ -7,7 +7,7 @@ from typing import Self
 
 import streamlit as st
 
-from modelkit import data, structural
+from modelkit import structural
 from modelkit.charts import palette
 from modelkit.charts import primer as charts
 from modelkit.explorer.decomposition.model import COEFFICIENTS
@@ -16,7 +16,7 @@ from modelkit.explorer.primer import sentences
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.settings import Choice, Flag, Number, Several, Whole
 from modelkit.explorer.shell.tabs import Tabs
-from modelkit.explorer.shell.view import Curve, View
+from modelkit.explorer.shell.view import View
 from modelkit.primer import blocks, filtering, level
 from modelkit.structural.arima import coefficients
 from modelkit.structural.trend import TRENDS
@@ -32,7 +32,6 @@ class PrimerView(View):
     blurb = "Nine short steps from two equations to a central bank's model."
 
     tab = STEPS
-    seed = Whole("Random seed", 1, 0, 9999)
     persistence = Number("Persistence of the state", 0.9, 0, 0.99)
     noise = Number("Noise in the observations (sd)", 0.7, 0.1, 3, 0.1)
     state = Choice(
@@ -100,10 +99,6 @@ class PrimerView(View):
         )
         return model, params
 
-    def sketch(self) -> list[Curve]:
-        y = data.load("Nile")
-        return [Curve(y, palette.GREY), Curve(y.ewm(alpha=0.25).mean(), palette.BLUE)]
-
 
 type ThisPage = Page[PrimerView]
 
@@ -158,7 +153,7 @@ def regression(page: ThisPage) -> None:
 
 def _matrices(built: blocks.Built, skip: int = 0) -> None:
     st.caption(sentences.state_order(built, skip))
-    with st.container(horizontal=True, horizontal_alignment="center"):
+    with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
         for matrix in sentences.matrices(built, skip):
             st.latex(matrix, width="content")
 

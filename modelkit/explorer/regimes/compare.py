@@ -58,7 +58,7 @@ class PinnedFits(RegimeModel):
                 for name, value in zip(names, _shortened(values), strict=True):
                     name += [value] * bool(value)
         return {
-            f"{letter}: {', '.join(name) or 'as it opens'}": view
+            f"{letter}: {', '.join(name) or 'the usual settings'}": view
             for letter, name, view in zip("ABCD", names, views, strict=False)
         }
 
@@ -160,6 +160,8 @@ def compare(page: Page[PinnedFits], *_: object) -> None:
     for names in view.sharing_data(fits):
         alike = {name: fits[name] for name in names}
         page.chart(charts.comparison, alike, view.kind, view.compared[names[-1]].about)
+    if len(fits) > 1:
+        st.caption("The last fit's band is shaded. Dotted lines are the edges of the others'.")
     if len(fits) < len(view.compared):
         page.headline.markdown("Remove the fit that failed, and the others will be ranked.")
     elif view.why_unranked:

@@ -41,7 +41,6 @@ class RegimeModel(SeriesView, StickyView):
     lists_of_series = ("predictors", "drivers")
 
     model = Choice("Model", "momentum", MODELS)
-    seed = Whole("Random seed", 1, 0, 9999)
     allow_trend = Flag("Fit despite a trend", False)
 
     alpha_sd = _spread("Prior sd of the constants", 0.1, r"$\alpha \sim N(0, \cdot)$")

@@ -5,7 +5,7 @@ import pandas as pd
 
 from modelkit.data import About
 from modelkit.data.periods import label, noun
-from modelkit.explorer.shell.text import amount, literal, percent, places_for
+from modelkit.explorer.shell.text import amount, literal, places_for
 from modelkit.regime import BusinessCycle, Fit
 from modelkit.regime.scoring import in_recession, score_recessions
 from modelkit.regime.stories import list_spells
@@ -28,18 +28,17 @@ def headline(fit: Fit, kind: str, about: About) -> str:
         return "With one regime there is nothing to switch. Pin this fit, then compare it with two."
     chances, (lower, upper) = fit.probabilities(kind), fit.bands(kind)
     cycle, last = isinstance(fit.model, BusinessCycle), chances.index[-1]
-    name = "recession" if cycle else str(chances.loc[last].idxmax())
-    band = f"(90% band {lower.loc[last, name]:.0%} to {upper.loc[last, name]:.0%})"
-    chance, series = f"**{percent(chances.loc[last, name])}** {band}", literal(about.title)
+    likeliest = str(chances.loc[last].idxmax())
+    name = likeliest if len(fit.regimes) > 2 else fit.regimes[0]  # of two, the one that is drawn
+    chance, low, high = (table.loc[last, name] for table in (chances, lower, upper))
+    size = "under 1%" if chance < 0.005 else "over 99%" if chance > 0.995 else f"{chance:.0%}"
+    subject = f"of **{name if name.startswith('regime') else f'the {name} regime'}**"
     if cycle:
-        doing = fit.model.in_words(name).removeprefix("the series ")
-        return f"{series} in {label(last)}: the chance that **this series is {doing}** is {chance}."
-    regime = name if name.startswith("regime") else f"the {name} regime"
-    sentence = f"{series} in {label(last)}: most likely in **{regime}**, with a chance of {chance}"
-    if len(fit.regimes) == 2 and name != (drawn := fit.regimes[0]):
-        sentence += f", against {percent(chances.loc[last, drawn])} for {drawn}"
-    sentence += "."
-    if (lower > 0.5).any(axis=1).mean() < 0.5:
+        subject = f"that **this {fit.model.in_words(name).replace('the series', 'series is')}**"
+    sentence = f"{literal(about.title)} in {label(last)}: the chance {subject} is **{size}**"
+    sentence += f" (90% band {low:.0%} to {high:.0%})" * (f"{low:.0%}" != f"{high:.0%}")
+    sentence += "." if cycle or name == likeliest else f", so {likeliest} is likelier."
+    if not cycle and (lower > 0.5).any(axis=1).mean() < 0.5:
         sentence += f" In most {noun(chances.index)}s the data can't tell which regime it is."
     return sentence
 
@@ -90,7 +89,7 @@ def outlook(forecast: pd.DataFrame, about: About) -> str:
     places = places_for(last)
     return (
         f"{literal(about.title)} in {label(last.name)}: the forecast is "
-        f"{amount(last['mean'], places, about)}, with a 90% interval from "
+        f"{amount(last['mean'], places, about, last.name)}, with a 90% interval from "
         f"{last['lower']:z,.{places}f} to {last['upper']:z,.{places}f}."
     )
 
@@ -109,17 +108,16 @@ def sensitivity(table: pd.DataFrame, fit: Fit) -> str:
     where = f" ({list_spells(flips, 2)})" if flips.any() else ""
     return (
         f"From stickiness 1 to 100, the chance of {fit.model.in_words(regime)} moves by "
-        f"**{100 * spread.mean():.0f} points** at the average date and by "
-        f"{100 * spread.max():.0f} at most. The prior decides "
-        f"which side of one half it is on in **{flips.sum()} of {len(flips)}** "
-        f"{noun(table.index)}s{where}.{note}"
+        f"**{100 * spread.mean():.0f} percentage points** at the average date and by "
+        f"{100 * spread.max():.0f} at most. **The prior decides the verdict in {flips.sum()} of "
+        f"{len(flips)} {noun(table.index)}s**{where}.{note}"
     )
 
 
 def comparison(table: pd.DataFrame) -> str:
     if table["log_marginal_likelihood"].isna().any():
         return "A refit on the common observations failed to converge, so there is no ranking."
-    best, second = table["log_marginal_likelihood"].nlargest(2).index
+    best, second, *rest = table["log_marginal_likelihood"].sort_values(ascending=False).index
     margin = (
         table.loc[best, "log_marginal_likelihood"] - table.loc[second, "log_marginal_likelihood"]
     )
@@ -133,14 +131,15 @@ def comparison(table: pd.DataFrame) -> str:
         f"{verdict}: the Bayes factor is {factor} for {best[0]}, on the "
         f" {table['observations'].iloc[0]} "
         "observations that the fits share."
-    )
+    ) + f" Then comes {', then '.join(name[0] for name in rest)}." * bool(rest)
 
 
 def checks(table: pd.DataFrame) -> str:
-    odd = table.index[(table["share_below"] < 0.025) | (table["share_below"] > 0.975)]
+    odd = table.index[~table["share_below"].between(0.05, 0.95)]
     if odd.empty:
         return "Series simulated from the fit **look like the data** in all of these features."
     return (
-        f"The fit **rarely reproduces** these features of the data: {'; '.join(odd).lower()}. "
-        "The model is missing something there."
+        f"The data are **outside the simulations' 90% range** in {len(odd)} of {len(table)} "
+        f"features: {'; '.join(odd).lower()}. "
+        + ("One can be chance." if len(odd) == 1 else "The model is probably missing something.")
     )

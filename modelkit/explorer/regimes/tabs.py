@@ -6,8 +6,8 @@ from typing import Any, Self
 import pandas as pd
 import streamlit as st
 
-from modelkit import data, regime
-from modelkit.charts import diagram, palette
+from modelkit import regime
+from modelkit.charts import diagram
 from modelkit.charts import regime as charts
 from modelkit.errors import TrendError
 from modelkit.explorer.regimes import compare, sentences
@@ -18,7 +18,6 @@ from modelkit.explorer.shell.series import SHARED
 from modelkit.explorer.shell.settings import Whole
 from modelkit.explorer.shell.tabs import Tabs
 from modelkit.explorer.shell.text import literal
-from modelkit.explorer.shell.view import Curve
 from modelkit.explorer.shell.waiting import Halt
 from modelkit.regime import Fit
 from modelkit.regime.stories import outlier_regime
@@ -39,12 +38,6 @@ class RegimeView(compare.PinnedFits):
     tab = TABS
     detail = diagnostics.detail()
     horizon = Whole("Periods ahead", 8, 1, 40)
-
-    def sketch(self) -> list[Curve]:
-        params = {"intercept": [-0.4, 0.9], "sigma": [0.8, 0.7], "p": [0.75, 0.95]}
-        y = data.load("GDPC1", "pch", "1968", "2012")
-        low = regime.at(y, regime.Switching(), params).smoothed[0]
-        return [Curve(low, palette.RED, shaded=True), Curve(y, palette.BLUE)]
 
     def notices(self, page: Page[Self]) -> None:
         if page.viewer.came_from == "beta":

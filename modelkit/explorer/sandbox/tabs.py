@@ -7,7 +7,6 @@ import pandas as pd
 import streamlit as st
 
 from modelkit import regime
-from modelkit.charts import palette
 from modelkit.charts import regime as charts
 from modelkit.explorer.shell import diagnostics, widgets
 from modelkit.explorer.shell.page import Page
@@ -15,7 +14,7 @@ from modelkit.explorer.shell.script import Call, Job
 from modelkit.explorer.shell.settings import Number, Whole
 from modelkit.explorer.shell.tabs import Tabs
 from modelkit.explorer.shell.text import percent
-from modelkit.explorer.shell.view import Curve, View
+from modelkit.explorer.shell.view import View
 
 MODEL = regime.Switching()
 TABS = Tabs()
@@ -34,7 +33,6 @@ class SandboxView(View):
     stay_a = Number("Chance of staying in A", 0.9, 0.5, 0.99)
     stay_b = Number("Chance of staying in B", 0.95, 0.5, 0.99)
     periods = Whole("Periods", 200, 30, 1000)
-    seed = Whole("Random seed", 1, 0, 9999)
 
     def sidebar(self, page: Page[Self]) -> None:
         page.control("gap", main=True)
@@ -86,10 +84,6 @@ class SandboxView(View):
         in_a = self.simulated["regime"] == 0
         right = (fit.probabilities()[self.matching(fit)[0]] > 0.5) == in_a
         return float(right.mean()), float(max(in_a.mean(), 1 - in_a.mean()))
-
-    def sketch(self) -> list[Curve]:
-        y, regimes = self.simulated["y"], self.simulated["regime"]
-        return [Curve(regimes, palette.ORANGE, shaded=True), Curve(y, palette.BLUE)]
 
 
 def headline(view: SandboxView, fit: regime.Fit) -> str:

@@ -4,7 +4,10 @@ import re
 from collections.abc import Mapping
 from math import floor, log10
 
+import pandas as pd
+
 from modelkit.data import About
+from modelkit.data.periods import noun
 
 
 def literal(text: object) -> str:
@@ -36,14 +39,15 @@ def counted(count: int, singular: str, plural: str) -> str:
     return f"{count:,} {singular if count == 1 else plural}"
 
 
-def amount(value: float, places: int, about: About) -> str:
+def amount(value: float, places: int, about: About, date: pd.Period) -> str:
     """A value of the series in bold, with its units: "a change of **+0.60%** from a year ago"."""
     unit = about.unit
     change = re.fullmatch(r"(percent |log )?change(, percent\b)?( from a year ago)?(.*)", unit)
     if change:
         percent, more = bool(change[1]), change[4].replace(", annual", " at an annual")
         number = amount_in(f"{value:+z,.{places}f}", "percent" if percent else more.strip(", "))
-        return f"a change of {number}{change[3] or ''}{more * percent}"
+        span = change[3] or f" over the {noun(pd.PeriodIndex([date]))}"
+        return f"a change of {number}{span}{more * percent}"
     return amount_in(f"{value:z,.{places}f}", unit)
 
 

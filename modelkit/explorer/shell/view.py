@@ -2,26 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 from urllib.parse import parse_qs, urlencode
 
 from modelkit.explorer.shell.library import BUNDLED, Library
 from modelkit.explorer.shell.memo import Memo
-from modelkit.explorer.shell.settings import Setting, Text
+from modelkit.explorer.shell.settings import Setting, Text, Whole
 from modelkit.explorer.shell.tabs import Tab, Tabs
 from modelkit.inference.cache import Task
 
 type Query = Mapping[str, Sequence[str]]
 
 LINK_FORMAT = "1"
-
-
-class Curve(NamedTuple):
-    """In a page's sketch. A `shaded` one runs from 0 to 1, and fills that share of the height."""
-
-    values: Any
-    colour: str
-    shaded: bool = False
 
 
 class View:
@@ -37,6 +29,7 @@ class View:
 
     tab: Tabs
     lesson = Text("Lesson", "")
+    seed = Whole("Random seed", 1, 0, 9999)
 
     def __init__(self, library: Library = BUNDLED, **values: Any) -> None:
         settings = self.settings()
@@ -109,10 +102,6 @@ class View:
     def tasks(self) -> list[Task[Any]]:
         """The work that must be done before this view can be drawn."""
         return [job.task for job in self.open_tab.jobs(self)]
-
-    def sketch(self) -> Sequence[Curve]:
-        """For the page's card on the home page."""
-        raise NotImplementedError
 
     def sidebar(self, page: Any) -> None:
         """Draw the controls that all tabs share."""

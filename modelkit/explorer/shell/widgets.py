@@ -10,7 +10,7 @@ from modelkit.charts.figure import Figure
 from modelkit.explorer.shell.settings import Choice, Flag, Number, Setting, Several, Whole
 from modelkit.explorer.shell.text import literal
 
-PART_WIDTH = 260  # the least for a small chart
+PART_WIDTH = 215  # the least for a small chart
 
 type Report = Callable[[Any], None]
 
