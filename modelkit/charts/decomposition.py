@@ -179,7 +179,8 @@ def forecasts(
         if "Structural" in names:
             drawn = [*banded("Structural"), *layers.outlined("ETS", palette.RIVAL)]
             drawn += [line(held, palette.GREY, strokeDash=[5, 4])] if held in names else []
-        yield panel(info.heading, 200 if predictors else 270, *clipped("Data"), *drawn)
+        height, note = 200 if predictors else 270, "with 90% bands"
+        yield panel(info.heading, height, *clipped("Data"), *drawn, unit=note)
         for each in predictors.values():
             name = f"{each.title}, {assumed}"
             ahead = banded(name) if assumed == "forecast" else [line(name)]

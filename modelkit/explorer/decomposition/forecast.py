@@ -14,7 +14,7 @@ from modelkit.explorer.shell import widgets
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.script import Call, Job
 from modelkit.explorer.shell.settings import Choice
-from modelkit.explorer.shell.text import places_for
+from modelkit.explorer.shell.text import outlook, places_for
 
 FORECASTERS = {"combined": "Combined", "members": "Its members", "structural": "Structural"}
 
@@ -52,7 +52,7 @@ def forecast(page: Page[Forecasts], fit: structural.Decomposition, other: Any, *
 def _combined(page: Page[Forecasts], fit: ensemble.Fit) -> None:
     view = page.view
     table = page.compute(fit.forecast, view.horizon)
-    page.answer(sentences.combined, table, view.about)
+    page.answer(outlook, table, view.about, "combined forecast")
     if view.forecaster == "combined":
         page.chart(charts.combined, fit, view.horizon, view.about)
         st.caption(sentences.about_the_combination(fit))

@@ -5,16 +5,14 @@ from typing import Any, Self
 import pandas as pd
 import streamlit as st
 
-from modelkit import data, ensemble, ets, structural
+from modelkit import ensemble, ets, structural
 from modelkit.charts import decomposition as charts
-from modelkit.charts import palette
 from modelkit.explorer.decomposition import forecast, impact, scenario, sentences
 from modelkit.explorer.shell import diagnostics, picker, widgets
 from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.script import Call, Job
 from modelkit.explorer.shell.settings import Choice, Number, Numbers, Whole
 from modelkit.explorer.shell.tabs import Tabs
-from modelkit.explorer.shell.view import Curve
 from modelkit.structural import Decomposition
 
 KINDS = {"filtered": "Filtered", "smoothed": "Smoothed"}
@@ -42,10 +40,6 @@ class DecompositionView(impact.Intervention):
         view = super().changed(name, value)
         refitted = name in scenario.NEW_DATA or name.startswith("ets_")
         return view.replace(weights=()) if refitted else view
-
-    def sketch(self) -> list[Curve]:
-        y = data.load("AirPassengers")
-        return [Curve(y, palette.BLUE), Curve(y.rolling(12, center=True).mean(), palette.RIVAL)]
 
 
 type ThisPage = Page[DecompositionView]
