@@ -23,21 +23,22 @@ class Scales:
     y: pd.Series
     x: pd.DataFrame
     change_sd: float  # the sd of a period's change, net of any season
+    least: float = 0  # for both sds, should nothing be left of y without its unusual dates
 
     @classmethod
     def of(
-        cls, y: pd.Series, x: pd.DataFrame, parts: Sequence["Component"], bsts: bool
+        cls, y: pd.Series, x: pd.DataFrame, parts: Sequence["Component"], bsts: bool, least: float
     ) -> "Scales":
         changes = y.dropna().diff()
         patterns = np.hstack([part.patterns(len(y)) for part in parts])[y.notna()]
         if patterns.size:
             patterns = np.column_stack([np.ones(len(changes)), patterns])
             changes -= patterns @ np.linalg.lstsq(patterns[1:], changes.iloc[1:], rcond=1e-8)[0]
-        return cls(bsts, y, x, float(np.fmax(changes.std(), 1e-4 * y.std())))
+        return cls(bsts, y, x, max(float(np.fmax(changes.std(), 1e-4 * y.std())), least), least)
 
     @property
     def sd(self) -> float:
-        return float(self.y.std())
+        return max(float(self.y.std()), self.least)
 
     @property
     def vague(self) -> float:

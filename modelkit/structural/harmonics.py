@@ -96,7 +96,7 @@ class Harmonics(Component):
 def harmonics_for(y: pd.Series, period: float, shorter: Sequence[float] = ()) -> int:
     """How many harmonics the data call for: the count with the lowest AIC, in a regression on them,
     any `shorter` seasons, time and the value before."""
-    values, dates = ((y - y.mean()) / y.std()).to_numpy(), len(y)
+    values, dates = ((y - y.mean()) / (y.std() or 1)).to_numpy(), len(y)
     before = pd.Series(values).ffill().shift().to_numpy()
     others = [waves(dates, p, range(1, min(int(p // 2), MOST_CHOSEN) + 1)) for p in shorter]
     base = np.column_stack([np.ones(dates), np.arange(dates) / dates, before, *others])

@@ -108,14 +108,16 @@ class Problem(statespace.Problem):
         # Polar coordinates don't help under bsts's priors or ML, where an sd is often near zero.
         reverting = self.model.trend in ("damped", "semilocal")
         if reverting and self.model.priors == "default" and not self.diffuse:
-            coordinates = RidgeTrend if self.findings and self.model.noise else PolarTrend
-            trend = coordinates(self.model.trend)
+            loose = min(self.model.factors["level"], self.model.factors["slope"]) >= 0.5
+            ridge = self.findings and self.model.noise and loose  # a tight prior leaves no ridge
+            trend = (RidgeTrend if ridge else PolarTrend)(self.model.trend)
         return trend, *others
 
     @cached_property
     def scales(self) -> Scales:
         x = self.x.join(self.model.event_columns(self.y.index))
-        return Scales.of(self.cleaned, x, self.components, self.model.priors == "bsts")
+        least = self.findings.floor if self.findings else 0
+        return Scales.of(self.cleaned, x, self.components, self.model.priors == "bsts", least)
 
     @cached_property
     def constants(self) -> dict[str, float]:

@@ -11,6 +11,7 @@ statistic, as in X-13ARIMA-SEATS, and each gets the extra variance that maximise
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import ndimage, special
 
 from modelkit.arrays import Array
@@ -34,15 +35,14 @@ HANDICAPS = np.array([0, 1e-3, 2])  # in squared t-statistics
 
 def search(given: Problem, progress: Progress = silent) -> Findings | None:
     """None if the textbook model will do. Both methods and any `flexibility` share one answer."""
-    changes = given.modelled.dropna().diff()
-    if (changes - changes.median()).abs().median() < 1e-9 * changes.abs().max():
-        return None  # most changes are the same, so the usual shock would have no size at all
+    if not (floor := _floor(given.modelled)):
+        return None
     plain = replace(given, model=replace(given.model, flexibility=()), diffuse=False, findings=None)
     problem, tried = plain, [_outline(None)]
     for _ in range(MAX_ROUNDS):
         progress(0, "Looking for unusual dates")
         try:
-            findings = _examine(problem, Likelihood(problem).rough_fit())
+            findings = _examine(problem, Likelihood(problem).rough_fit(), floor)
         except InputError:  # the filter lost its precision, so keep what is known
             break
         problem = replace(plain, findings=findings)
@@ -52,19 +52,30 @@ def search(given: Problem, progress: Progress = silent) -> Findings | None:
     return problem.findings
 
 
+def _floor(y: pd.Series) -> float:
+    """For `Findings.floor`. It is 0 for a series that mostly stands still but often doesn't, such as
+    a count of rare events: its moves are the usual thing, however large against the rest."""
+    changes = y.dropna().diff().dropna()
+    departures = (changes - changes.median()).abs()
+    moves = departures[departures > 1e-12 * y.abs().median()]
+    if not len(moves) or max(4, len(changes) / 50) < len(moves) < len(changes) / 2:
+        return 0
+    return 1e-4 * float(moves.median())
+
+
 def _outline(findings: Findings | None) -> tuple[list[int], bool]:
     if findings is None:
         return [], False
     return np.flatnonzero(findings.variances).tolist(), bool(findings.volatility)
 
 
-def _examine(problem: Problem, usual: System) -> Findings | None:
+def _examine(problem: Problem, usual: System, floor: float) -> Findings | None:
     """One round, given the last round's findings and the parameters that suit them."""
     y, seen = problem.observations, np.isfinite(problem.observations[:, 0])
     none = np.zeros((len(y), len(SHOCKS)))
     before = problem.findings or Findings(none, none)
     run = kalman.FilterRun(problem.sized(usual), y, keep=0)
-    errors = before.factor * (run.errors / np.sqrt(run.variances))[:, 0]
+    errors = before.factor * (np.abs(run.errors).clip(floor) / np.sqrt(run.variances))[:, 0]
     starts = sum(len(part.unknown_starts()) for part in problem.components)
     errors[~seen | (seen.cumsum() <= starts) | before.variances.any(axis=1)] = np.nan
     scale, volatility = fit_volatility(errors, periods_per_year(problem.y.index))
@@ -72,12 +83,13 @@ def _examine(problem: Problem, usual: System) -> Findings | None:
     rescaled = replace(
         usual, obs_variance=scale**2 * usual.obs_variance, state_cov=scale**2 * usual.state_cov
     )
-    degrees = max(seen.sum() - starts - len(problem.target.spread), 3)
-    findings = _pick(problem, rescaled, Findings(none, none, volatility), degrees)
+    # An outlier distorts the first fit, so that round only names suspects, by a normal's tails.
+    degrees = max(seen.sum() - starts - len(problem.target.spread), 3) if problem.findings else 1e6
+    findings = _pick(problem, rescaled, Findings(none, none, floor, volatility), degrees)
     return findings if volatility or len(findings.dates) else None
 
 
-def _pick(problem: Problem, usual: System, findings: Findings, degrees: int) -> Findings:
+def _pick(problem: Problem, usual: System, findings: Findings, degrees: float) -> Findings:
     """Add and drop unusual dates until every one is significant and no other is."""
     possible = _possible(problem)
     tail = FALSE_ALARMS / 2 / max(possible.sum(), 1)

@@ -8,7 +8,7 @@ An unusual date is the first at which the shock shows in y.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -28,10 +28,13 @@ AFTERMATH = 3
 class Findings:
     """sizes       (T, 3): the estimated shock of each kind, in the units modelled. 0 at most dates.
     variances   (T, 3): the extra variance that allows for it
+    floor       a trace of noise, as an sd, for a series that is exact but for its unusual dates.
+                Without it, the likelihood would rise for ever as the usual shocks shrink.
     """
 
     sizes: Array
     variances: Array
+    floor: float = 0
     volatility: Volatility | None = None
 
     @property
@@ -62,7 +65,8 @@ class Findings:
 
     def shock_sizes(self, movers: Mapping[int, str]) -> ShockSizes:
         """`movers` names the state that a step moves, and a turn, in a model that has them."""
-        return _placed(self.factor, self.variances, movers)
+        sizes = _placed(self.factor, self.variances, movers)
+        return replace(sizes, noise=sizes.noise + self.floor**2)
 
     def ahead(
         self, movers: Mapping[int, str], dates: int, paths: int, rng: np.random.Generator
@@ -95,6 +99,7 @@ class Findings:
     def to_arrays(self) -> dict[str, Array]:
         drift = vars(self.volatility) if self.volatility else {}
         own = {"unusual_sizes": self.sizes, "unusual_variances": self.variances}
+        own["noise_floor"] = np.asarray(self.floor)
         return own | {f"volatility_{name}": np.asarray(value) for name, value in drift.items()}
 
     @classmethod
@@ -104,7 +109,8 @@ class Findings:
         stored = (entry.get(f"volatility_{field.name}") for field in fields(Volatility))
         drift: list[Any] = [value[()] for value in stored if value is not None]
         volatility = Volatility(*drift) if drift else None
-        return cls(entry["unusual_sizes"], entry["unusual_variances"], volatility)
+        floor = float(entry["noise_floor"])
+        return cls(entry["unusual_sizes"], entry["unusual_variances"], floor, volatility)
 
 
 def _placed(factor: Array, variances: Array, movers: Mapping[int, str]) -> ShockSizes:
