@@ -33,11 +33,11 @@ def troubled():
 @pytest.mark.parametrize("log", [False, True])
 @pytest.mark.parametrize(("kind", "size"), [("blip", -15), ("step", 15), ("turn", 5)])
 def test_each_kind_is_found_with_its_date_and_size(kind, size, log):
-    y = calm() + size * SHAPES[kind]
+    y = calm() * np.exp(size / 200 * SHAPES[kind]) if log else calm() + size * SHAPES[kind]
     found = structural.fit(y, Model("drift", log=log), method="ml").unusual()
     assert found.loc[DATES[80], "kind"] == kind
     assert found.loc[DATES[80], "size"] == pytest.approx(size, rel=0.2)
-    assert len(found) == 1 or (log and kind == "turn")  # a straight line bends in logs
+    assert len(found) == 1
 
 
 def test_gaussian_series_are_left_to_the_textbook_model():
