@@ -62,12 +62,13 @@ def fits(names: list[str]) -> None:
 
 
 def seasons(_: list[str]) -> None:
-    """A sawtooth year, which takes the most harmonics, with a step in the middle."""
+    """A jagged year, which takes the most harmonics, with a step in the middle."""
     afresh(structural.Request.of(data.load("Nile")))
     rng = np.random.default_rng(0)
     for frequency, year, method in (("W", 365.25 / 7, "nuts"), ("D", 365.25, "ml")):
         t = np.arange(round(10 * year))
-        values = 200 + 20 * (t % year) / year - 15 * (t > t.mean()) + rng.normal(size=len(t))
+        season = sum(6 / k * np.sin(2 * np.pi * k * t / year + k) for k in range(1, 13))
+        values = 200 + season - 15 * (t > t.mean()) + rng.normal(size=len(t))
         values += 0.3 * rng.normal(size=len(t)).cumsum() + 3 * (t % 7 == 2) * (frequency == "D")
         y = pd.Series(values, pd.period_range("2010", periods=len(t), freq=frequency))
         for model in (structural.choose(y), structural.Model("semilocal", "moving")):

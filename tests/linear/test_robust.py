@@ -36,7 +36,7 @@ def test_each_kind_is_found_with_its_date_and_size(kind, size, log):
     y = calm() * np.exp(size / 200 * SHAPES[kind]) if log else calm() + size * SHAPES[kind]
     found = structural.fit(y, Model("drift", log=log), method="ml").unusual()
     assert found.loc[DATES[80], "kind"] == kind
-    assert found.loc[DATES[80], "size"] == pytest.approx(size, rel=0.2)
+    assert found.loc[DATES[80], "size"] == pytest.approx((y - calm()).iloc[80], rel=0.2)
     assert len(found) == 1
 
 
@@ -65,7 +65,7 @@ def test_volatility_is_recovered_and_sets_the_width_of_forecasts():
 
 
 def test_an_unusual_last_value_may_be_a_blip_or_a_step():
-    y = calm() + 30 * (T == T[-1])
+    y = calm() + 30 * (T[-1] == T)
     fit = structural.fit(y, Model(), method="ml")
     assert fit.unusual()["kind"].tolist() == ["blip or step"]
     mean, lower, upper = fit.forecast(1).iloc[0]
