@@ -53,8 +53,8 @@ def search(given: Problem, progress: Progress = silent) -> Findings | None:
 
 
 def _floor(y: pd.Series) -> float:
-    """For `Findings.floor`. It is 0 for a series that mostly stands still but often doesn't, such as
-    a count of rare events: its moves are the usual thing, however large against the rest."""
+    """For `Findings.floor`. It is 0 for a series that mostly stands still but often doesn't, such
+    as a count of rare events: its moves are the usual thing, however large."""
     changes = y.dropna().diff().dropna()
     departures = (changes - changes.median()).abs()
     moves = departures[departures > 1e-12 * y.abs().median()]
