@@ -118,7 +118,8 @@ def _logs(y: pd.Series, likelier: Screen, seasonal: bool) -> tuple[bool, str]:
     changes, uneven = Changes.of(screening.screen(y, log=False)), likelier.log_gain > CLEARLY
     if changes.drifts and changes.mean < 0:
         return True, "A straight line would take it below zero, so it is modelled in logs."
-    if uneven and (seasonal or np.median(likelier.sds) > WILD):
+    wild = np.median(likelier.sds) > WILD and not changes.drifts  # wild growth must not compound
+    if uneven and (seasonal or wild):
         return True, "Its swings grow with its level, so it is modelled in logs."
     values = y.dropna().to_numpy()
     grown = len(values) >= LONG_GROWTH[0] and values[-1] > LONG_GROWTH[1] * values[0]

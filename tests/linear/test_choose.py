@@ -72,6 +72,12 @@ def test_a_yearly_peak_is_not_unusual_and_a_wild_first_value_is_a_blip():
     assert not found.steps.any()
 
 
+def test_wild_swings_get_logs_unless_that_would_compound_wild_growth():
+    assert structural.choose(dated(np.exp(1.5 * noise(100)), "1900")) == structural.Model(log=True)
+    boom = dated(np.exp((0.6 + 0.4 * noise(16)).cumsum()) + 20 * np.arange(16), "2000")
+    assert structural.choose(boom) == structural.Model("drift")
+
+
 def test_a_fit_with_no_model_takes_the_choice_and_stays_positive():
     y = sample_file("ets_declining_positive.csv")["y"]
     fit = structural.fit(y, method="ml")
