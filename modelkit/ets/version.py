@@ -3,4 +3,4 @@
 from modelkit.ets.model import Model
 from modelkit.inference.keys import Family
 
-FAMILY = Family("ets", version=2, models=(Model,))
+FAMILY = Family("ets", version=3, models=(Model,))

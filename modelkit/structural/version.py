@@ -3,4 +3,4 @@
 from modelkit.inference.keys import Family
 from modelkit.structural.model import Model
 
-FAMILY = Family("structural", version=3, models=(Model,))
+FAMILY = Family("structural", version=4, models=(Model,))
