@@ -60,7 +60,7 @@ class Changes:
         inflation = max(1 + 2 * r, 0.05) if r < 0 else (1 + r) / (1 - r)
         error = np.sqrt(inflation * (departures @ departures)) / spans.sum()
         drifts = abs(mean) > Z90 * error or np.mean(changes * mean > 0) > 0.9
-        return cls(mean, drifts, r * np.sqrt(len(changes)) > MOMENTUM)
+        return cls(mean, bool(drifts), r * np.sqrt(len(changes)) > MOMENTUM)
 
 
 def choose(y: Any) -> Model:
