@@ -76,6 +76,36 @@ def test_fed_funds():
     )
 
 
+def test_interval():
+    view = says("interval", "20 million", "about 230,000")
+    changes = view.y.diff()
+    assert changes.iloc[-36:].abs().max() < 240
+    assert changes["2020-04"] ** 2 > (changes.drop("2020-04") ** 2).sum()
+    textbook, robust = (each.combined.task.run() for each in (view, view.replace(robust=True)))
+    assert np.ptp(textbook.forecast(1)[["lower", "upper"]].to_numpy()) / 2 > 2000
+    assert np.ptp(robust.forecast(1)[["lower", "upper"]].to_numpy()) / 2 == pytest.approx(
+        230, abs=15
+    )
+
+
+def test_averaging():
+    table = says("averaging", "about 5% below", "10% below", "too few").tasks()[0].run()
+    crps = table["crps"].groupby("forecaster").mean()
+    gains = 1 - crps["Combined"] / crps[["ETS", "Structural"]]
+    assert gains.tolist() == pytest.approx([0.05, 0.1], abs=0.01)
+    assert table.attrs["lead"] < 2
+
+
+def test_seat_belts():
+    view = says("seat-belts", "about 19%", "about 17%", "wider band")
+    rows = [
+        each.impact.task.run().summary().loc["relative"]
+        for each in (view, view.replace(controls=()))
+    ]
+    assert [row["mean"] for row in rows] == pytest.approx([-0.19, -0.17], abs=0.01)
+    assert np.diff([row["upper"] - row["lower"] for row in rows]) > 0
+
+
 def test_taylor():
     view = says("taylor", "0.983", "0.99 will do")
     assert view.plain.taylor_boundary(view.point, np.array([0.5]))[0] == pytest.approx(

@@ -52,7 +52,7 @@ def test_links_already_shared_keep_their_meaning():
     for name, link in reference("links").items():
         path = name.split()[0]
         stored = parse_qs(link, keep_blank_values=True)
-        opened = PAGES[path].parse({"v": stored.pop("v")})[0]
+        opened = PAGES[path].parse({"v": stored.pop("v"), "series": stored.get("series", [])})[0]
         now = opened.query(*stored)
         assert {setting: now[setting] for setting in stored} == stored
 

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from modelkit import data, dsge, ets, regime, structural
+from modelkit import data, dsge, ensemble, ets, regime, structural
 from modelkit.inference.cache import Task
 from modelkit.inference.density import Density
 from modelkit.inference.posterior import Posterior
@@ -51,6 +51,11 @@ def structural_tasks():
     in_logs = structural.Model("linear", "moving", log=True)
     fits["logs"] = structural.Request.of(airline.mask(airline.index.month == 8), in_logs)
     ml = structural.Request.of(data.load("Nile"), structural.Model(), method="ml")
+    jobs = data.load("PAYEMS", start="2012")
+    fits["robust"] = structural.Request.of(jobs, structural.Model("damped"), method="ml")
+    fits["harmonics"] = structural.Request.of(
+        airline, structural.Model("drift", "moving", harmonics=2)
+    )
     return fits | {"ml": ml, "backtest": structural.Backtest(ml, ets.Model("A", "N", "N"), 2, 3)}
 
 
@@ -60,7 +65,12 @@ def ets_tasks():
         "search": ets.Request.of(data.load("Nile"), ets.Model()),
         "no August": ets.Request.of(airline.mask(airline.index.month == 8), fixed),
         "seasonal": ets.Request.of(airline, fixed),
+        "robust": ets.Request.of(data.load("UNRATE", start="2012"), ets.Model("A", "N", "N")),
     }
+
+
+def ensemble_tasks():
+    return {"nile": ensemble.Request.of(data.load("Nile"))}
 
 
 def dsge_tasks():
@@ -75,6 +85,7 @@ TASKS = {
     "regime": regime_tasks,
     "structural": structural_tasks,
     "ets": ets_tasks,
+    "ensemble": ensemble_tasks,
     "dsge": dsge_tasks,
 }
 

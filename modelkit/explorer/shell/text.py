@@ -67,5 +67,5 @@ def amount_in(number: str, unit: str) -> str:
         return f"**{number}%** {literal(match[1])}".strip()
     if counts := re.fullmatch(r"(thousand|million|billion)s(?: of)?(.*)", unit, re.IGNORECASE):
         return f"**{number} {counts[1].lower()}** {literal(counts[2])}".strip()
-    plain = re.fullmatch(r"(percentage points)?", unit)
+    plain = unit in ("", "percentage points", "people")
     return f"**{number}** {unit if plain else f'({literal(unit)})'}".strip()
