@@ -11,7 +11,7 @@ from modelkit.inference.cache import Task
 
 
 def prepared_tasks(report: Callable[[str], object] = print) -> dict[str, Task[Any]]:
-    """What every tab of each opening view needs, and what each lesson and example does. Each task
+    """What every tab of each opening view needs, and each lesson and its forecast. Each task
     is listed once, under its shipped file's name: the first view that needs it, then its key.
     A lesson whose settings can't be fitted is reported and passed over."""
     views = {f"{p.path}-{tab}": p(tab=tab) for p in PAGES.values() for tab in p.tab.options}
@@ -19,7 +19,10 @@ def prepared_tasks(report: Callable[[str], object] = print) -> dict[str, Task[An
     first: dict[str, tuple[str, Task[Any]]] = {}
     for name, view in views.items():
         try:
-            for task in () if view.uses_own_data else view.tasks():
+            ahead = [view.replace(tab="forecast")] if "forecast" in type(view).tab.options else []
+            for task in (
+                () if view.uses_own_data else (t for v in (view, *ahead) for t in v.tasks())
+            ):
                 first.setdefault(task.key, (f"{name}.{task.key}.npz", task))
         except InputError as error:
             report(f'The lesson "{view.lesson}" can\'t be fitted. {error}')

@@ -134,7 +134,7 @@ def test_a_year_of_daily_data_is_fitted_by_day():
     files = Library(added((), "sales.csv", content))
     settings = {"series": "file:y", "seasonal": "fixed", "method": "ml", "predictors": ()}
     app = show(DecompositionView(files, tab="forecast", **settings))
-    assert re.search(r"2023-12-25: the structural model forecasts 10(7\.9|8\.0)", text(app))
+    assert re.search(r"2023-12-25: the combined forecast is 10(7\.9|8\.0)", text(app))
 
 
 def test_a_pin_outlasts_the_bringing_of_another_file_and_each_is_drawn_with_its_data(headless):

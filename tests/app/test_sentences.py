@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
+from support import dated
 from support.app import in_view, labelled, ran, show, text
 
 from modelkit import data, ets
@@ -42,7 +44,7 @@ def test_a_series_direction_is_shown_and_can_be_changed():
 def test_the_airline_example_forecasts_about_500_thousand_passengers():
     said = text(show(AIRLINE.replace(tab="forecast")))
     found = re.search(
-        r"Dec 1962: the structural model forecasts (\d+) thousand, .* (\d+) to (\d+)\. ETS", said
+        r"Dec 1962: the combined forecast is (\d+) thousand, .*? (\d+) to (\d+)\.", said
     )
     mean, lower, upper = map(int, found.groups())
     assert 350 < lower < 480 < mean < 560 < upper < 750
@@ -69,16 +71,31 @@ def test_a_number_in_a_headline_has_its_units(series, units, words):
 
 
 def test_a_choice_that_doesnt_suit_the_series_is_pointed_out():
-    in_levels = AIRLINE.replace(tab="forecast", scale="levels", method="ml")
+    in_levels = AIRLINE.replace(
+        tab="forecast",
+        forecaster="structural",
+        trend="linear",
+        scale="levels",
+        method="ml",
+        robust=False,
+    )
     assert "try it in logs" in text(show(in_levels))
-    settings = {"predictors": (), "cycle": True, "ar": 2, "trend": "linear", "method": "ml"}
+    settings = {
+        "predictors": (),
+        "cycle": True,
+        "ar": 2,
+        "trend": "linear",
+        "method": "ml",
+        "robust": False,
+    }
     assert "no cycle" in text(show(DecompositionView(series="GDPC1", **settings)))
 
 
 def test_amounts_are_fitted_in_logs_and_rates_are_not():
     opening = DecompositionView()
     logged = {name for name in data.CATALOGUE if opening.changed("series", name).spec.log}
-    assert logged == {"GDPC1", "INDPRO", "PAYEMS", "HOUSTNSA", "AirPassengers"}
+    assert logged == {"GDPC1", "INDPRO", "HOUSTNSA", "AirPassengers"}
+    assert DecompositionView.parse({"series": ["PAYEMS"], "v": ["1"]})[0].spec.log
     assert not AIRLINE.replace(scale="levels").spec.log
 
 
@@ -91,9 +108,20 @@ def test_the_backtest_says_which_naive_forecast_it_uses():
 
 
 def test_central_banks_explain_only_the_scenario_that_is_about_them():
-    view = DecompositionView(tab="forecast", method="ml", start="2000", end="2010")
+    view = DecompositionView(
+        tab="forecast", forecaster="structural", method="ml", start="2000", end="2010"
+    )
     assert "central banks" in text(show(view))
-    assert "central banks" not in text(show(view.replace(series="UNRATE")))
+    assert "central banks" not in text(show(view.replace(series="UNRATE", predictors=["FEDFUNDS"])))
+
+
+def test_errors_are_called_forecastable_only_if_they_are():
+    noise = dated(np.random.default_rng(0).normal(size=300))
+    noise.iloc[40:43] = np.nan
+    said = decomposition_text.residuals({"White": noise, "Slow": noise.rolling(2).mean()}, False)
+    assert re.search(
+        r"White: .{30,40}within chance.+Slow: .+more than chance.+0\.[45]\d, at lag 1", said
+    )
 
 
 def test_settings_that_beat_the_search_arent_said_to_lose():

@@ -117,7 +117,7 @@ def checksum(name, array):
     if name in ("last", "fan"):  # they rest on a matrix square root, whose signs are arbitrary
         array = (array**2).sum(axis=-1) if name == "last" else array[0]
     values = np.nan_to_num(array.astype(float), posinf=0, neginf=0).ravel()
-    return [values.size, float(values @ np.linspace(1, 2, values.size) / values.size)]
+    return [values.size, float(values @ np.linspace(1, 2, values.size) / max(values.size, 1))]
 
 
 def measure(family):

@@ -172,12 +172,15 @@ def residuals(errors: Mapping[str, pd.Series], year_on_year: bool) -> str:
     for name, series in errors.items():
         values = autocorrelation(series)
         lag = values.abs().idxmax()
-        found.append(f"**{values[lag]:z.2f} at lag {lag}** ({name})")
+        verdict = "more than chance" if values.attrs["ljung_box"] < 0.05 else "within chance"
+        found.append(
+            f"{name}: the errors' autocorrelations are **{verdict}** (Ljung-Box test at 5%), and "
+            f"the largest is {values[lag]:z.2f}, at lag {lag}."
+        )
         year_ago.append(lag == data.periods_per_year(series.index) > 1 and values[lag] < 0)
     cause = " A change from a year ago makes that: each shock leaves the series again a year later."
-    return (
-        "A good model's errors can't be forecast. The largest autocorrelations here are "
-        f"{' and '.join(found)}.{cause * (year_on_year and all(year_ago))}"
+    return f"A good model's errors can't be forecast. {' '.join(found)}" + cause * (
+        year_on_year and all(year_ago)
     )
 
 

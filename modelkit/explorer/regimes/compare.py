@@ -73,7 +73,7 @@ class PinnedFits(RegimeModel):
             if name not in ("model", "regimes", "series", "lesson"):
                 shown = ", ".join(titles.get(v, v) for v in setting.show(self.meant(name)))
                 traits[name] = shown and f"{mid_sentence(setting.label)} {shown}"
-        return traits
+        return traits if self.model == "switching" else traits | {"student": ""}
 
     @cached_property
     def fault(self) -> str:

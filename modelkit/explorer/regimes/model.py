@@ -1,5 +1,6 @@
 """The settings that decide which regime model is fitted to what, and their sidebar."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
@@ -75,6 +76,11 @@ class RegimeModel(SeriesView, StickyView):
         2,
         help="Last period's value moves the chance of staying.",
     )
+
+    @classmethod
+    def implied(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Only one model has a choice of shocks, so the others' pins are alike in both formats."""
+        return {} if values["model"] == "switching" else {"student": "false"}
 
     def sidebar(self, page: Page[Self]) -> None:
         page.control("model", dropdown=True)
