@@ -16,6 +16,7 @@ from modelkit.data.frames import caption
 from modelkit.data.periods import noun
 from modelkit.residuals import autocorrelation
 from modelkit.structural import Decomposition
+from modelkit.structural.harmonics import SEASONS
 
 COLOURS = palette.FORECASTERS
 SHAPES = {"Blip": "circle", "Step": "square", "Turn": "diamond", "Blip or step": "cross"}
@@ -34,9 +35,9 @@ def _capital(words: str) -> str:
     return words[0].upper() + words[1:]
 
 
-def _predictors(fit: Decomposition) -> dict[str, About]:
+def _predictors(x: pd.DataFrame) -> dict[str, About]:
     """Each predictor's caption. Those that share a title are told apart by their names."""
-    captions = {name: caption(fit.problem.x, name) for name in fit.model.needs}
+    captions = {name: caption(x, name) for name in x}
     titles = [each.title for each in captions.values()]
     return {
         name: About(_with_unit(each.title, name * (titles.count(each.title) > 1)), each.unit)
@@ -70,8 +71,10 @@ def smoothing(fit: ets.Fit, info: About | None = None) -> Figure:
     units = {"Slope": _per_period(fit.y, info)} if "slope" in states else {}
     if "season" in states:
         units["Season"] = "multiple of the level" if factor else info.unit
+    if "pattern" in states:
+        units["Yearly pattern"] = info.unit
     for name, unit in units.items():
-        columns.add(name, states[name.lower()], _with_unit(name, unit))
+        columns.add(name, states[name.split()[-1].lower()], _with_unit(name, unit))
 
     def panels() -> Panels:
         smoothed = *clipped("Data", width=1), line("Level", palette.RIVAL, 1.4)
@@ -87,7 +90,7 @@ def smoothing(fit: ets.Fit, info: About | None = None) -> Figure:
 def components(fit: Decomposition, kind: str = "smoothed", info: About | None = None) -> Figure:
     """With 90% bands. Filtered estimates are drawn over the smoothed means, from when the data
     have overcome the vague start."""
-    info, predictors, trend = info or about(fit.y), _predictors(fit), "Structural trend"
+    info, predictors, trend = info or about(fit.y), _predictors(fit.problem.x), "Structural trend"
     if len(predictors) == 1:
         ((name, only),) = predictors.items()
         trend += f", with {only.title} at its mean of {fit.problem.x[name].mean():,.3g}"
@@ -97,8 +100,11 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
     shown = {"trend": (info.heading, "trend", True)}
     if "slope" in fit.state_names:
         shown["slope"] = (_per_period(fit.y, info), "slope", False)
+    periods, every = sorted(fit.model.periods(fit.y.index)), f"{noun(fit.y.index)}s"
+    named = zip(SEASONS, periods if periods[1:] else (), strict=False)
+    seasons = {name: f"season of {period:.5g} {every}" for name, period in named}
     for name in fit.part_names[1:]:
-        label = name
+        label = seasons.get(name, name)
         if name in predictors:
             unit = f"{'log of the ' * fit.model.log}series per unit of {predictors[name].heading}"
             shown[f"coefficient on {predictors[name].title}"] = (unit, name, False)
@@ -126,14 +132,8 @@ def components(fit: Decomposition, kind: str = "smoothed", info: About | None = 
             if kind != "smoothed":
                 drawn.append(line(f"Smoothed {label}", palette.KINDS["smoothed"], 1.1))
             if label == "trend":
-                yield panel(
-                    title(0),
-                    150,
-                    *clipped("Data", width=1),
-                    *drawn,
-                    *map(_unusual, kinds),
-                    unit=unit,
-                )
+                drawn = [*clipped("Data", width=1), *drawn, *map(_unusual, kinds)]
+                yield panel(title(0), 150, *drawn, unit=unit)
             else:
                 yield panel(_capital(label), 70, *drawn, level(0), unit=unit, key=False)
         if drifts:
@@ -165,10 +165,11 @@ def forecasts(
     columns.add_clipped("Data", history, keep=np.hstack([np.ravel(t) for t in tables.values()]))
     for name, table in tables.items():
         columns.add(name, table)
-    predictors = _predictors(fit) if fit else {}
+    known = fit.problem.predictors if fit else pd.DataFrame()  # before any lag
+    predictors = _predictors(known)
     assumed = "held" if x is None else x if isinstance(x, str) else "scenario"
     for name, path in fit.predictor_paths(horizon, x).items() if fit and predictors else ():
-        past, subject = fit.problem.predictors[name], predictors[name]  # type: ignore[union-attr]
+        past, subject = known[name], predictors[name]
         columns.add(f"{subject.title}, data", past, f"{subject.heading}: Data")
         path = pd.concat([pd.DataFrame(dict.fromkeys(path, past.ffill().iloc[-1:])), path])
         path = path if assumed == "forecast" else path[["mean"]]

@@ -72,7 +72,9 @@ def impact(result: structural.Impact, info: About | None = None) -> Figure:
 
     def panels() -> Panels:
         yield panel(info.heading, 150, line("Data", INK, 1.4), *banded("Without the event"))
-        yield panel("Effect: the data less that", 75, *banded("Effect", palette.RED), level(0))
+        yield panel(
+            "Effect: the gap between those lines", 75, *banded("Effect", palette.RED), level(0)
+        )
         yield panel("Total effect so far", 75, *banded("Total effect", palette.RED), level(0))
 
     description = "The series and its counterfactual, above the effect by date and in total."

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import parse_qs
 
+import numpy as np
+import pandas as pd
 import pytest
 from support import ROOT
 from support.app import click, in_view, labelled, ran, script_of, show, text
@@ -56,7 +58,7 @@ def test_a_link_or_lesson_of_the_first_format_opens_the_model_that_it_named(tmp_
 
 def test_each_choice_is_explained_and_stays_a_control():
     app = show(DecompositionView(series="AirPassengers", method="ml"))
-    assert re.search(r"chosen for this series.+repeats every year.+in logs", text(app))
+    assert re.search(r"Chosen for this series.+repeats every year.+in logs", text(app))
     assert labelled(app.button_group, "Seasons").value == "moving"
     app = ran(labelled(app.button_group, "Fit the series").set_value("levels"))
     model = in_view(app, DecompositionView).spec
@@ -80,6 +82,30 @@ def test_a_weekly_upload_keeps_its_season():
     assert float(re.search(r"combined forecast is ([\d.]+)", said)[1]) == pytest.approx(
         106, abs=1.5
     )
+
+
+def test_years_of_daily_sales_stay_daily_and_years_of_a_daily_rate_say_they_are_averaged():
+    days, rng = pd.period_range("2020-01-01", periods=1500), np.random.default_rng(1)
+    sales = 100 + 20 * (days.day_of_week > 4) + rng.normal(size=1500)
+    table = pd.DataFrame({"sales": sales, "rate": rng.normal(size=1500).cumsum()}, days)
+    files = Library((Upload.read("days.csv", table.to_csv().encode()),))
+    daily, monthly = (
+        DecompositionView(files).changed("series", r) for r in list(files.titles())[:2]
+    )
+    assert (daily.noun, daily.spec.seasonal) == ("day", "moving")
+    assert monthly.about.title == "rate (average of each month's days)"
+
+
+def test_an_unusual_last_value_is_pointed_out():
+    view = DecompositionView(series="PAYEMS", tab="forecast", method="ml", start="2010")
+    assert "for Apr 2020, is unusual" in text(show(view.replace(end="2020-04")))
+    assert "is unusual" not in text(show(view))
+
+
+def test_choosing_again_keeps_the_predictors():
+    app = show(DecompositionView(series="UNRATE", predictors=["GS10"], scale="logs", **QUICK))
+    view = in_view(click(app, "Choose for this series"), DecompositionView)
+    assert (view.scale, view.predictors) == ("", ("GS10",))
 
 
 def test_a_predictor_can_lag_and_be_forecast(headless):

@@ -87,6 +87,8 @@ def test_a_choice_that_doesnt_suit_the_series_is_pointed_out():
         "trend": "linear",
         "method": "ml",
         "robust": False,
+        "scale": "logs",
+        "priors": "bsts",
     }
     assert "no cycle" in text(show(DecompositionView(series="GDPC1", **settings)))
 

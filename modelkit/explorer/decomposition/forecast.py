@@ -46,6 +46,8 @@ def forecast(page: Page[Forecasts], fit: structural.Decomposition, other: Any, *
         _combined(page, other)
     else:
         _structural(page, fit, other)
+    if doubt := sentences.last_value(fit):
+        page.headline.markdown(doubt)
     st.caption(sentences.choice(page.view))
 
 
@@ -53,6 +55,10 @@ def _combined(page: Page[Forecasts], fit: ensemble.Fit) -> None:
     view = page.view
     table = page.compute(fit.forecast, view.horizon)
     page.answer(outlook, table, view.about, "combined forecast")
+    if view.assumed is not None:
+        page.headline.markdown(
+            "The predictors are held here: see **With a scenario** for your path."
+        )
     if view.forecaster == "combined":
         page.chart(charts.combined, fit, view.horizon, view.about)
         st.caption(sentences.about_the_combination(fit))
@@ -61,9 +67,9 @@ def _combined(page: Page[Forecasts], fit: ensemble.Fit) -> None:
     ends = {name: each.table().iloc[-1] for name, each in fit.outlooks(view.horizon).items()}
     rows = pd.DataFrame(ends).T.set_axis(["Forecast", "5%", "95%"], axis=1)
     formats = dict.fromkeys(rows, f"{{:z,.{places_for(table.iloc[-1])}f}}")
-    rows = rows.assign(**{"Weight": fit.weights, "What it is": pd.Series(ensemble.MEMBERS)})
     heading = f"For {data.label(table.index[-1])}"
-    widgets.table(rows, formats | {"Weight": "{:.0%}", "What it is": "{}"}, heading)
+    widgets.table(rows.assign(Weight=fit.weights), formats | {"Weight": "{:.0%}"}, heading)
+    st.caption(" ".join(f"**{name}:** {what}." for name, what in ensemble.MEMBERS.items()))
 
 
 def _structural(page: Page[Forecasts], fit: structural.Decomposition, smoothed: ets.Fit) -> None:

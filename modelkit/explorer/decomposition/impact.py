@@ -9,7 +9,7 @@ import streamlit as st
 
 from modelkit import data, structural
 from modelkit.charts import forecast as charts
-from modelkit.data.periods import labels, within
+from modelkit.data.periods import noun, within
 from modelkit.errors import InputError
 from modelkit.explorer.decomposition.forecast import Forecasts
 from modelkit.explorer.shell import picker, widgets
@@ -17,6 +17,7 @@ from modelkit.explorer.shell.page import Page
 from modelkit.explorer.shell.script import Call, Job
 from modelkit.explorer.shell.settings import Several, Text
 from modelkit.explorer.shell.text import amount_in, counted, literal, percent, places_for
+from modelkit.inference.fitted import MAX_HORIZON
 from modelkit.structural.trend import TRENDS
 
 ASSUMES = (
@@ -45,6 +46,8 @@ class Intervention(Forecasts):
 
     def changed(self, name: str, value: Any) -> Self:
         view = super().changed(name, value)
+        if name == "event":
+            return view.replace(until="")
         return view.replace(event="", until="") if name == "frequency" else view
 
     def model_controls(self, page: Page[Self]) -> None:
@@ -59,11 +62,14 @@ class Intervention(Forecasts):
 
     @cached_property
     def after(self) -> pd.PeriodIndex:
-        """The dates over which the event is followed. At first, the last year or so."""
+        """The dates over which the event is followed: for three years or twelve dates, unless
+        the viewer says. At first, it is put a year or so before the end."""
         dates = self.window
-        if self.event:
-            return dates[within(dates, self.event, self.until or None)]
-        return dates[-max(min(max(data.periods_per_year(dates), 4), len(dates) // 5), 1) :]
+        year = data.periods_per_year(dates)
+        if not self.event:
+            return dates[-max(min(max(year, 4), len(dates) // 5, MAX_HORIZON), 1) :]
+        dates = dates[within(dates, self.event, self.until or None)]
+        return dates if self.until else dates[: min(max(3 * year, 12), MAX_HORIZON)]
 
     @cached_property
     def impact(self) -> Job[structural.Impact]:
@@ -81,7 +87,8 @@ def event(page: Page[Intervention]) -> None:
     view, chosen = page.view, page.view.window[:0]
     with suppress(InputError):
         chosen = view.after
-    with st.container(width=520):
+    page.control("event", view.event or "".join(map(str, chosen[:1])), width=130)
+    with st.container(width=480):
         label = "From the event, to the last date that it is followed"
         picker.span(page, label, view.window, chosen, ("event", "until"))
 
@@ -109,26 +116,32 @@ def impact(
         table = placebos[["mean", "lower", "upper"]].set_axis(["Mean effect", "5%", "95%"], axis=1)
         formats = dict.fromkeys(table, f"{{:z,.{places_for(placebos.iloc[0])}f}}")
         table["False alarm"] = placebos["false_alarm"].map({True: "yes", False: "no"})
-        table.index = labels(placebos.index)
-        widgets.table(table, formats | {"False alarm": "{}"}, "Pretended date")
+        spans = zip(placebos.index, placebos["end"], strict=True)
+        table.index = [data.span_label(*span) for span in spans]
+        widgets.table(
+            table, formats | {"False alarm": "{}"}, "Pretended event, and how long it was followed"
+        )
 
 
 def headline(result: structural.Impact, about: data.About) -> str:
     mean, total, relative = (row for _, row in result.summary().iterrows())
     places, rate = places_for(mean), "percent" in about.unit
     unit = "percentage points" if rate else about.unit
+    sign, period = (1 if mean["mean"] > 0 else -1), noun(result.y.index)
+    low, high = sorted(sign * mean[["lower", "upper"]])
     size = amount_in(f"{abs(mean['mean']):,.{places}f}", unit)
     sentence = (
-        f"{literal(about.title)}, {data.span_label(result.date, result.y.index[-1])}: on average "
-        f"{size} **{'above' if mean['mean'] > 0 else 'below'}** what would have been expected "
-        f"(90% band {mean['lower']:+z,.{places}f} to {mean['upper']:+z,.{places}f})"
+        f"{literal(about.title)}, {data.span_label(result.date, result.y.index[-1])}: the average "
+        f"{period} was {size} **{'above' if sign > 0 else 'below'}** what would have been "
+        f"expected (90% band {low:z,.{places}f} to {high:z,.{places}f})"
     )
-    if not rate and result.y.min() > 0:
+    if not rate and result.y.min() > 0 and pd.notna(relative["mean"]):
         sentence += f", or **{percent(abs(relative['mean']))}**"
-    places = places_for(total)
+    places, (low, high) = places_for(total), sorted(sign * total[["lower", "upper"]])
+    periods = counted(result.effects()["effect"].count(), period, f"{period}s")
     sentence += (
-        f". The gaps add up to {total['mean']:+z,.{places}f} ({total['lower']:+z,.{places}f} to "
-        f"{total['upper']:+z,.{places}f})."
+        f". Summed over the {periods}, that is {abs(total['mean']):,.{places}f} "
+        f"({low:z,.{places}f} to {high:z,.{places}f})."
     )
     return sentence + " That is **within chance**." * bool(mean["lower"] < 0 < mean["upper"])
 
@@ -139,7 +152,7 @@ def placebo_verdict(placebos: pd.DataFrame | None) -> str:
     alarms = int(placebos["false_alarm"].sum())
     dates = counted(len(placebos), "earlier date", "earlier dates")
     raised = counted(alarms, "false alarm", "false alarms") if alarms else "no false alarm"
-    sentence = f"Placebo check: at {dates}, the same analysis raises **{raised}**."
+    sentence = f"Placebo check: at {dates}, the same method raises **{raised}**."
     return sentence + " So the band is probably too narrow." * (alarms > max(1, len(placebos) / 4))
 
 

@@ -36,6 +36,7 @@ SCALES = {"levels": "As it is", "logs": "In logs"}
 AUTO = {"": "Best by AICc"}
 PRICES = ("CPILFESL", "PCEPI", "GDPDEF")
 MAX_LAG = 24
+MOST_DAYS = 4000  # that are fitted by day unasked
 FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 COEFFICIENTS = {"dynamic": "Random walk", "reverting": "Mean-reverting", "predictors": "Constant"}
 
@@ -144,6 +145,7 @@ class ForecastModels(SeriesView):
         page.control("robust")
         if self.trend or self.seasonal or self.scale or not self.robust:
             usual = {name: self.settings()[name].default for name in LECTURE}
+            usual["predictors"] = self.predictors
             page.button(
                 "Choose for this series",
                 self.replace(**usual, lesson=""),
@@ -175,7 +177,10 @@ class ForecastModels(SeriesView):
         view = super().changed(name, value)
         if name == "series":  # whose model is then chosen afresh
             same = (*SeriesView.settings(), "horizon", "kind", "method", "seed")
-            return type(self)(self.library, **{k: v for k, v in view.values.items() if k in same})
+            view = type(self)(self.library, **{k: v for k, v in view.values.items() if k in same})
+            with suppress(InputError):
+                return view._by_day_if_weekly()
+            return view
         if name in ("units", "minus"):
             return type(self)(
                 self.library, **{k: v for k, v in view.values.items() if k != "scale"}
@@ -183,6 +188,14 @@ class ForecastModels(SeriesView):
         if name == "robust" and value:  # the priors of bsts are for the textbook model
             return view.replace(priors="default")
         return view.replace(robust=False) if (name, value) == ("priors", "bsts") else view
+
+    def _by_day_if_weekly(self) -> Self:
+        """Monthly averages would lose a weekly pattern. Sampling its many states would be slow."""
+        if self.source.frequency == "D":
+            daily = self.replace(frequency="D", method="ml")
+            if len(daily.y) <= MOST_DAYS and daily.choice.model.seasonal:
+                return daily
+        return self
 
     def usual_units(self) -> str:
         return "pc1" if self.reference in PRICES else "lin"

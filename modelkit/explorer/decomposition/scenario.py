@@ -20,8 +20,8 @@ NEW_DATA = (*SeriesView.settings(), "form", "predictors")  # changes after which
 
 
 class Scenario(ForecastModels):
-    horizon = Whole("Periods ahead", 6, 1, 36)
-    scenario = Numbers("Scenario", (), 36 * 3)
+    horizon = Whole("Periods ahead", 6, 1, 60)
+    scenario = Numbers("Scenario", (), 60 * 3)
     uncertain = Flag(
         "Forecast the predictors too",
         False,
@@ -71,7 +71,7 @@ class Scenario(ForecastModels):
 
 def draw(page: Page[Scenario]) -> None:
     view, future = page.view, page.view.future
-    page.control("uncertain")
+    page.control("uncertain", wrap=True)
     if view.uncertain:
         return
     past, name = view.request.problem.predictors, future.columns[0]

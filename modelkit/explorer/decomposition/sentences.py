@@ -27,9 +27,8 @@ def components(fit: structural.Decomposition, kind: str, about: data.About) -> s
     if needs:
         level = trend["mean"] + sum(fit.band(x, kind, True)["mean"].iloc[-1] for x in needs)
         held = literal(" and ".join(title_of(fit, name) for name in needs))
-        sentence += (
-            f" That holds {held} at its mean. At its actual value, **{level:z,.{places}f}**."
-        )
+        sentence += f" That is if {held} were average. "
+        sentence += f"Given the actual value, it is **{level:z,.{places}f}**."
     if fit.model.cycle and fit.band("cycle")["upper"].max() < 1e-4 * fit.y.std():
         sentence += " The model finds **no cycle**."
     for name in needs[:1]:
@@ -48,7 +47,7 @@ def choice(view: ForecastModels) -> str:
     reasons = {"trend": "trend", "seasonal": "season", "log": "logs"}
     said = [getattr(view.choice, reasons[name]) for name in reasons if name in view.chosen]
     if said:
-        return f"**The structural model was chosen for this series.** {literal(' '.join(said))}"
+        return f"**Chosen for this series:** {literal(' '.join(said))}"
     return "The structural model is " + (
         "the lecture's."
         if view.priors == "bsts" and view.reference == view.example[0]
@@ -68,6 +67,15 @@ def unusual(table: pd.DataFrame, fit: structural.Decomposition) -> str:
     return (
         f"**{dates}** marked{', above all' if len(table) > 3 else ':'} {listed}. A blip lasts one "
         f"date, a step stays, and a turn changes the slope.{drifts}"
+    )
+
+
+def last_value(fit: structural.Decomposition) -> str:
+    if (last := fit.y.last_valid_index()) not in fit.unusual().index:
+        return ""
+    return (
+        f"**The last value, for {data.label(last)}, is unusual.** It is too soon to tell whether "
+        "it will last, so check it, and read the whole band."
     )
 
 
@@ -134,6 +142,8 @@ def forecast(
     if isinstance(future, pd.DataFrame):
         shift = own["mean"] - fit.forecast(horizon)["mean"].iloc[-1]
         sentence += f" Your scenario moves the first by **{shift:+z,.{places}f}**."
+        if all(dict(fit.model.lags).get(name, 0) >= horizon for name in future):
+            sentence += " With that lag, it acts only later."
     return sentence
 
 
@@ -187,8 +197,11 @@ def residuals(errors: Mapping[str, pd.Series], year_on_year: bool) -> str:
 def backtest(table: pd.DataFrame) -> str:
     (best, second, *_), lead = table.attrs["ranking"], table.attrs["lead"]
     verdict = f"{best} forecasts best" if lead >= 2 else "no forecaster is clearly best"
+    opening = f"Over {table['forecasts'].max()} origins, **{verdict}**."
+    if table.attrs["margin"] < 0.001:
+        return f"{opening} {best} and {second} tie for first place."
     return (
-        f"Over {table['forecasts'].max()} origins, **{verdict}**. The errors of {best} (by CRPS) "
+        f"{opening} The errors of {best} (by CRPS) "
         f"are {table.attrs['margin']:.1%} smaller than those of {second}, a lead that "
         f"{'is beyond' if lead >= 2 else 'could be'} chance: {lead:.1f} standard errors."
     )

@@ -10,7 +10,6 @@ import streamlit as st
 from modelkit import data
 from modelkit.data.fred import NOTICE, TERMS
 from modelkit.data.periods import PER_YEAR, labels
-from modelkit.data.transforms import AGGREGATES
 from modelkit.errors import InputError
 from modelkit.explorer.shell import widgets
 from modelkit.explorer.shell.library import LATEST
@@ -39,8 +38,6 @@ def pick_series(page: Page[Any]) -> None:
         st.page_link(DATA_PAGE, label="Use a file or FRED", icon=":material/upload_file:")
     with main, suppress(InputError):
         page.control("units", view.transform, titles=data.UNITS)
-        if view.aggregated_to and not view.frequency:
-            st.caption(f"Each month is the {AGGREGATES[view.how].lower()} of its days.")
         span(page, "Window", view.dates, view.window, ("start", "end"))
     if view.uses_fred:
         fred_notice()

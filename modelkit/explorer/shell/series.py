@@ -238,6 +238,8 @@ class SeriesView(View):
         sources = [self.library.source(reference, self.vintage) for reference in self._references]
         publishers = "; ".join(dict.fromkeys(source.publisher for source in sources))
         title = " less ".join(source.title for source in sources[: 1 + bool(self.minus)])
+        if self.aggregated_to and not self.frequency:
+            title += f" ({AGGREGATES[self.how].lower()} of each month's days)"
         source = replace(self.source, title=title, publisher=publishers)
         return data.About.of(source, self.transform)
 

@@ -31,8 +31,14 @@ def decimals_to_part(*values: float) -> int:
 
 
 def places_for(band: Mapping[str, float]) -> int:
-    """The decimals that give the width from `lower` to `upper` to three figures."""
-    return min(max(2 - floor(log10(band["upper"] - band["lower"] + 1e-12)), 0), 9)
+    """The decimals that give the width from `lower` to `upper` to three figures, or to fewer if
+    that would need over two decimals and three figures of the value itself."""
+
+    def decimals(value: float, figures: int) -> int:
+        return min(max(figures - 1 - floor(log10(abs(value) + 1e-12)), 0), 9)
+
+    width = band["upper"] - band["lower"]
+    return min(decimals(width, 3), max(2, decimals(band["upper"], 3), decimals(width, 1)))
 
 
 def counted(count: int, singular: str, plural: str) -> str:

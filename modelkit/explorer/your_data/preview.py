@@ -33,7 +33,7 @@ def draw(viewer: Viewer, reference: str, vintage: str = "") -> None:
                 if st.button(label, icon=page.icon, type="primary", key=f"{label}-{reference[:4]}"):
                     left = viewer.queries.get(page.path, {})
                     query = viewer.carried | {k: left[k] for k in page.collected if k in left}
-                    view = page.parse(query)[0].changed("series", reference)
+                    view = page.parse(query, viewer.library)[0].changed("series", reference)
                     query = view.replace(vintage=vintage, **settings).query()
                     st.switch_page(f"pages/{page.path}.py", query_params=query)
     widgets.figure(charts.line(series, about))
