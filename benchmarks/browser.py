@@ -71,7 +71,11 @@ def main() -> None:
             report("cached setting", page, "Stickiness", shares)
             for name, path, label in (
                 ("Beta slider", "beta", "Stickiness"),
-                ("scenario edit", "decomposition?tab=forecast", "change by the end"),
+                (
+                    "scenario edit",
+                    "decomposition?tab=forecast&forecaster=structural",
+                    "change by the end",
+                ),
                 ("ETS slider", "decomposition?tab=smoothing", "Level's response"),
                 ("primer slider", "primer?tab=hindsight", "As of"),
                 ("small DSGE slider", "dsge", "response to inflation"),

@@ -74,7 +74,8 @@ PHONE = {"width": 390, "height": 780}
 
 
 @pytest.mark.parametrize(
-    "link", ["regimes", "beta", "dsge", "primer", "decomposition?tab=forecast"]
+    "link",
+    ["regimes", "beta", "dsge", "primer", "decomposition?tab=forecast&forecaster=structural"],
 )
 def test_on_a_phone_the_main_slider_moves_a_chart_that_is_in_sight(open_at, link):
     page = open_at(link, viewport=PHONE)
@@ -288,7 +289,7 @@ def test_fred_with_a_viewers_own_key(open_at, server):
 
 
 def test_a_scenario_moves_the_forecast_and_a_chart_downloads(open_at, server):
-    before, page = server.traces(), open_at("decomposition?tab=forecast")
+    before, page = server.traces(), open_at("decomposition?tab=forecast&forecaster=structural")
     sentence = page.get_by_text("the structural model forecasts")
     held = sentence.inner_text()
     nudge(page, "Federal funds rate: change", "End")
@@ -301,7 +302,7 @@ def test_a_scenario_moves_the_forecast_and_a_chart_downloads(open_at, server):
 
 
 def test_the_scenario_table_takes_values_but_not_dates(open_at):
-    page = open_at("decomposition?tab=forecast")
+    page = open_at("decomposition?tab=forecast&forecaster=structural")
     box = page.get_by_test_id("stDataFrame").bounding_box()
     for x, typed in ((25, "1999"), (box["width"] - 25, "3")):
         page.mouse.click(box["x"] + x, box["y"] + 52)

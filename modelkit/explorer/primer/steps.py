@@ -105,7 +105,7 @@ type ThisPage = Page[PrimerView]
 
 def _if(setting: str, matters: Callable[[PrimerView], object]) -> Callable[[ThisPage], None]:
     """A slider that is there only while it has an effect."""
-    return lambda page: page.control(setting, width=220) if matters(page.view) else None
+    return lambda page: page.control(setting, main=True, width=220) if matters(page.view) else None
 
 
 def _seed(page: ThisPage) -> None:
