@@ -303,9 +303,10 @@ def test_a_scenario_moves_the_forecast_and_a_chart_downloads(open_at, server):
 
 def test_the_scenario_table_takes_values_but_not_dates(open_at):
     page = open_at("decomposition?tab=forecast&forecaster=structural")
-    box = page.get_by_test_id("stDataFrame").bounding_box()
-    for x, typed in ((25, "1999"), (box["width"] - 25, "3")):
-        page.mouse.click(box["x"] + x, box["y"] + 52)
+    page.wait_for_selector(CHART)
+    table = page.get_by_test_id("stDataFrame")
+    for x, typed in ((25, "1999"), (table.bounding_box()["width"] - 25, "3")):
+        table.click(position={"x": x, "y": 52})  # once the table has stopped moving
         page.wait_for_timeout(300)
         page.keyboard.type(typed, delay=200)
         page.keyboard.press("Enter")
