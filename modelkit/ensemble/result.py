@@ -40,12 +40,14 @@ class Fit:
         return getattr(self.members["Structural"], "verdict", "")
 
     def errors(self) -> pd.DataFrame:
-        """Dates x members: the latest one-step errors, at dates that no member finds unusual.
-        Those of smoothing are scaled up, since its starting states were fitted to the same data."""
+        """Dates x members: the latest one-step errors, at dates that no member finds unusual and
+        that aren't holidays. Those of smoothing are scaled up, since its starting states were
+        fitted to the same data."""
         errors = {}
         for name, member in self.members.items():
             if isinstance(member, ets.Fit):
-                error = (member.y - member.fitted) * np.sqrt(member.optimism)
+                error = member.sample.holidays.hide(member.y - member.fitted)
+                error *= np.sqrt(member.optimism)
             else:
                 error = member.components("predicted")["noise"]
             errors[name] = error.drop(member.unusual().index)

@@ -21,6 +21,7 @@ from modelkit.ets import estimation
 from modelkit.ets.sample import Sample
 from modelkit.ets.search import fit_form, prepare, search
 from modelkit.inference.progress import silent
+from modelkit.screening.positive import resting_near_zero
 from modelkit.screening.unusual import filled
 
 DRAWS = 40
@@ -36,15 +37,17 @@ def automatic(y: pd.Series, model: ets.Model, rng: np.random.Generator) -> list[
 
 def drifting(y: pd.Series, robust: bool, rng: np.random.Generator) -> dict[str, ets.Fit]:
     """Theta and Drift, with whichever kind of error has the lower AICc."""
+    holidays = screening.find_holidays(y) if robust else screening.Holidays()
+    errors = "A" if robust and resting_near_zero(y) else "AM"
     recent = y.loc[y.iloc[-RECENT[frequency_of(y.index)] :].first_valid_index() :]
     if recent.count() >= 2 * MIN_OBSERVATIONS and recent.nunique() > 2:
         y = recent
-    screen = screening.screen(y)
-    sample = Sample(y, pattern=screening.fit_pattern(screen))
+    screen = screening.screen(holidays.hide(y))
+    sample = Sample(y, pattern=screening.fit_pattern(screen), holidays=holidays)
     if robust:
         sample = sample.setting_aside(screen)
     values = filled(sample.values)
-    forms = [ets.Model(error, "A", "N", beta=0, robust=robust) for error in "AM"]
+    forms = [ets.Model(error, "A", "N", beta=0, robust=robust) for error in errors]
 
     def best(drift: float | None) -> ets.Fit:
         found = [fit_form(sample, form, drift) for form in forms[: 1 + (values.min() > 0)]]

@@ -15,10 +15,10 @@ from modelkit.ets.sample import Sample
 from modelkit.ets.shocks import draw_shocks
 from modelkit.inference.fitted import MAX_HORIZON, Forecast
 from modelkit.screening.positive import above_zero
+from modelkit.screening.unusual import OTHER_READING, comebacks
 
 UNRANKED = pd.DataFrame()
 PAIRS = 5000  # of simulated paths with opposite shocks
-OTHER_READING = 5  # one path in this many takes an unusual last date for the other kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Fit:
     def _run(self) -> Array:
         """As from `recursion.run`, so without any fixed pattern."""
         out, values = self._recursion(self.sample, self.weights, self.start), self.sample.adjusted
-        runaway = not np.abs(out[:, 0] - values[0]).max() < 1e6 * self.y.std()
+        runaway = not np.abs(out[:, 0] - np.nanmean(values)).max() < 1e6 * self.y.std()
         if runaway or (any(self._multiplicative) and out[:, 0].min() <= 0):
             raise InputError(f"{self.name} breaks down at these smoothing parameters: lower them.")
         return out
@@ -88,15 +88,16 @@ class Fit:
     @property
     def fitted(self) -> pd.Series:
         """One-step forecasts."""
-        return pd.Series(self._restored(self._run[:, 0], 0), self.y.index, name="fitted", copy=True)
+        values = self.sample.holidays.restore(self._restored(self._run[:, 0], 0), self.y.index)
+        return pd.Series(values, self.y.index, name="fitted")
 
     def states(self) -> pd.DataFrame:
         """Dates x the model's parts, each given the data through that date. A fixed `pattern`, such
-        as the year in weekly data, is in the units of y."""
+        as the year in weekly data, is in the units of y and includes any holidays."""
         has = {"level": True, "slope": self.model.trend != "N", "season": self.model.season != "N"}
         table = pd.DataFrame(self._run[:, 1:], self.y.index, list(has), copy=True)
         table = table[[name for name, present in has.items() if present]]
-        if self.sample.pattern:
+        if self.sample.pattern or self.sample.holidays:
             table["pattern"] = self.fitted - self._run[:, 0]
         return table
 
@@ -214,9 +215,15 @@ class Fit:
             else:
                 paths[k :: self.sample.period] += interpolation_sd(self.y) * error
         mean, paths = self._restored(mean, len(self.y)), self._restored(paths, len(self.y))
+        dates = periods_after(self.y.index, horizon)
         if self.model.robust:
-            mean, paths = above_zero(mean, self.y), above_zero(paths, self.y)
-        return Forecast(periods_after(self.y.index, horizon), mean, paths)
+            steps = np.zeros(len(self.y))
+            steps[self.sample.steps] = (self.y - self.fitted).iloc[self.sample.steps]
+            paths = paths + comebacks(self.y, steps, paths.shape, seed)
+            mean, paths = (
+                above_zero(self.sample.holidays.restore(v, dates), self.y) for v in (mean, paths)
+            )
+        return Forecast(dates, mean, paths)
 
     def forecast(self, horizon: int = 8, prob: float = DEFAULT_PROB) -> pd.DataFrame:
         return self.outlook(horizon).table(prob)

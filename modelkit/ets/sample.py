@@ -10,26 +10,28 @@ from modelkit.arrays import Array
 from modelkit.data.periods import season_length
 from modelkit.data.seasons import unseen_seasons
 from modelkit.inference.cache import Entry
-from modelkit.screening import Pattern, Screen
+from modelkit.screening import Holidays, Pattern, Screen
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """y with what a robust fit sets aside: a blip counts as a gap, the level starts afresh at a
-    step, and any fixed seasonal `pattern` is removed first and put back into the forecasts."""
+    step, and any fixed seasonal `pattern` is removed first and put back into the forecasts.
+    `holidays` count as gaps too, and their effects go into the forecasts."""
 
     y: pd.Series
     blips: Array = field(default_factory=lambda: np.zeros(0, int))  # positions
     steps: Array = field(default_factory=lambda: np.zeros(0, int))
     pattern: Pattern | None = None
+    holidays: Holidays = field(default_factory=Holidays)
 
     def setting_aside(self, screen: Screen) -> "Sample":
         return replace(self, blips=np.flatnonzero(screen.blips), steps=np.flatnonzero(screen.steps))
 
     @cached_property
     def adjusted(self) -> Array:
-        """y without the pattern."""
-        values = self.y.to_numpy(copy=True)
+        """y without the pattern, and with gaps at the holidays."""
+        values = self.holidays.hide(self.y).to_numpy(copy=True)
         return self.pattern.remove(values) if self.pattern else values
 
     @cached_property
@@ -64,6 +66,8 @@ class Sample:
         arrays = {"blips": self.blips, "steps": self.steps}
         if self.pattern:
             arrays |= {"pattern": self.pattern.terms, "pattern_in_logs": np.array(self.pattern.log)}
+        if self.holidays:
+            arrays |= {f"holiday_{k}": np.asarray(v) for k, v in vars(self.holidays).items()}
         return arrays
 
     @classmethod
@@ -71,4 +75,8 @@ class Sample:
         pattern = None
         if "pattern" in entry:
             pattern = Pattern(entry["pattern"], bool(entry["pattern_in_logs"]))
-        return cls(y, entry["blips"], entry["steps"], pattern)
+        holidays = Holidays()
+        if "holiday_days" in entry:
+            relative = bool(entry["holiday_relative"])
+            holidays = Holidays(entry["holiday_days"], entry["holiday_effects"], relative)
+        return cls(y, entry["blips"], entry["steps"], pattern, holidays)

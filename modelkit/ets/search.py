@@ -13,20 +13,21 @@ from modelkit.ets.model import LONGEST_SEASON, Model
 from modelkit.ets.result import Fit
 from modelkit.ets.sample import Sample
 from modelkit.inference.progress import Progress
-from modelkit.screening.positive import foreseeable
+from modelkit.screening.positive import foreseeable, resting_near_zero
 from modelkit.screening.seasons import SIGNIFICANCE, evidence
 
 NO_SIGN_OF_A_SEASON = 0.1  # a p-value
 
 
 def prepare(y: pd.Series, model: Model) -> tuple[Sample, list[Model]]:
-    """The sample and the forms to try. A robust model has its unusual dates and any long season set
-    aside. It leaves the season to AICc only if the test for one isn't clear either way."""
+    """The sample and the forms to try. A robust model has its unusual dates, holidays and any long
+    season set aside. It leaves the season to AICc only if the test for one isn't clear."""
     if not model.robust:
         return Sample(y), model.candidates(y)
-    screen = screening.screen(y)
+    holidays = screening.find_holidays(y) if model.season != "N" else screening.Holidays()
+    screen = screening.screen(holidays.hide(y))
     pattern = screening.fit_pattern(screen, LONGEST_SEASON) if model.season != "N" else None
-    sample = Sample(y, pattern=pattern).setting_aside(screen)
+    sample = Sample(y, pattern=pattern, holidays=holidays).setting_aside(screen)
     p_value = evidence(screen).get(sample.period, np.nan)
     if model.season is None and p_value > NO_SIGN_OF_A_SEASON:
         model = replace(model, season="N")
@@ -34,6 +35,8 @@ def prepare(y: pd.Series, model: Model) -> tuple[Sample, list[Model]]:
         forms = model.candidates(pd.Series(sample.values, y.index).where(sample.counted))
     except InputError:  # too little would be left
         return Sample(y), model.candidates(y)
+    if resting_near_zero(y):
+        forms = [form for form in forms if form.error == "A"] or forms
     seasonal = [form for form in forms if form.season != "N"]
     return sample, seasonal if seasonal and p_value < SIGNIFICANCE else forms
 

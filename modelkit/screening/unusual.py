@@ -20,6 +20,7 @@ from modelkit.data.periods import frequency_of, season_length
 THRESHOLD = 4.5  # sds, were the sd known
 WINDOW = 61  # changes that make a local sd
 LONGEST_BLIP = {"Y": 2, "Q": 4, "M": 12, "W": 26, "D": 14}
+OTHER_READING = 5  # one path in this many takes a recent unusual date for the other kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,11 @@ class Screen:
         usual = np.zeros(len(self.values), bool)
         usual[seen[1:]] = ~(self.blips[seen[1:]] | self.blips[seen[:-1]] | self.steps[seen[1:]])
         return usual
+
+    @property
+    def noisy(self) -> bool:
+        """Whether its surprises are mostly undone at once, so that a new one is likely a blip."""
+        return _mostly_noise((self.surprises / self.sds)[np.isfinite(self.surprises)])
 
     @cached_property
     def cleaned(self) -> Array:
@@ -70,6 +76,24 @@ def screen(y: pd.Series, log: bool | None = None) -> Screen:
     midway = logs.values[both] - np.diff(filled(logs.values), prepend=0)[both] / 2
     gain = float(both.sum() * np.log(sizes[0] / sizes[1]) - midway.sum())
     return replace(logs if gain > 0 else levels, log_gain=gain)
+
+
+def comebacks(y: pd.Series, steps: Array, shape: tuple[int, int], seed: int) -> Array:
+    """(horizon, paths): what to add to simulated futures, since a recent step may yet be undone.
+
+    `steps` has their sizes by date. The latest run of them is a long blip in one path in
+    OTHER_READING, and ends at any date within a blip's longest span. If it has outlasted that date,
+    it stays. A step at the last date is left to the model, which can read it as a blip."""
+    last = np.flatnonzero(y.notna())[-1]
+    dates, longest = np.flatnonzero(steps[:last]), LONGEST_BLIP[frequency_of(y.index)]
+    if not len(dates):
+        return np.zeros(shape)
+    first = dates[np.diff(dates, prepend=-np.inf) > 3][-1]
+    lasts = 1 + np.random.default_rng([seed, 2]).integers(OTHER_READING * longest, size=shape[1])
+    ages = len(y) - first + np.arange(shape[0])[:, None]
+    size = steps[first:last].sum()
+    left = np.median([0, size, size + steps[last]])  # the last date may have undone some already
+    return -left * ((ages[0] <= lasts) & (lasts <= np.minimum(ages, longest)))
 
 
 def filled(values: Array) -> Array:

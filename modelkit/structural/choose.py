@@ -4,14 +4,16 @@ No model is fitted, so a choice takes milliseconds. Unusual dates are set aside 
 change is measured against the size of those around it, so that 2020 decides nothing.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from modelkit import screening
+from modelkit import data, screening
 from modelkit.arrays import Z90, Array
+from modelkit.data.about import is_change
 from modelkit.data.periods import frequency_of, noun
 from modelkit.data.seasons import calendar_periods
 from modelkit.data.series import require_variation, to_fit
@@ -40,6 +42,7 @@ class Changes:
     """The changes from date to date, net of any season and of unusual dates."""
 
     mean: float
+    overall: float  # the mean with the steps left in
     drifts: bool  # whether the mean differs from zero at the 10% level, or nearly all have its sign
     persists: bool  # whether a change above the mean tends to be followed by another
 
@@ -51,16 +54,17 @@ class Changes:
         seen = np.flatnonzero(np.isfinite(values))
         changes, spans = np.diff(values[seen]), np.diff(seen)
         mean = float(changes.sum() / spans.sum())
+        overall = mean + float(screen.surprises[screen.steps].sum() / spans.sum())
         departures = changes - mean * spans
         if not np.abs(departures).max() > 1e-9 * np.abs(changes).max():
-            return cls(mean, mean != 0, False)
+            return cls(mean, overall, mean != 0, False)
         scores = departures / screen.sds[seen[1:]] / np.sqrt(spans)
         r = float(scores[1:] @ scores[:-1] / (scores @ scores))
         # Noise makes successive changes cancel, and momentum makes them add up.
         inflation = max(1 + 2 * r, 0.05) if r < 0 else (1 + r) / (1 - r)
         error = np.sqrt(inflation * (departures @ departures)) / spans.sum()
         drifts = abs(mean) > Z90 * error or np.mean(changes * mean > 0) > 0.9
-        return cls(mean, bool(drifts), r * np.sqrt(len(changes)) > MOMENTUM)
+        return cls(mean, overall, bool(drifts), r * np.sqrt(len(changes)) > MOMENTUM)
 
 
 def choose(y: Any) -> Model:
@@ -70,20 +74,47 @@ def choose(y: Any) -> Model:
 
 def why(y: Any) -> Choice:
     require_variation(y := to_fit(y))
-    likelier = screening.screen(y)
+    holidays = screening.find_holidays(y)
+    likelier = screening.screen(ordinary := holidays.hide(y))
     periods = screening.seasonal_periods(likelier)
-    log, logs = _logs(y, likelier, bool(periods))
-    changes = Changes.of(likelier if likelier.log == log else screening.screen(y, log))
-    kind, trend = _trend(changes, log, noun(y.index))
+    log, logs = _logs(y, ordinary, likelier, bool(periods))
+    changes = Changes.of(likelier if likelier.log == log else screening.screen(ordinary, log))
+    kind, trend = _trend(changes, log, y)
     period = None if periods in ((), calendar_periods(y.index)) else periods
     model = Model(kind, "moving" if periods else None, period, log=log)
-    return Choice(model, trend, _season(likelier, periods), logs)
+    season = _season(likelier, periods)
+    if holidays:
+        count, span = len(holidays.days), noun(y.index)
+        dates = span if count == 1 else f"{count} {span}s"
+        season += f" It is unusual on the same {dates} in most years, as a robust forecast expects."
+    return Choice(model, trend, season, logs)
 
 
-def _trend(changes: Changes, log: bool, period: str) -> tuple[str, str]:
-    size = f"{abs(np.expm1(changes.mean)) * 100 if log else abs(changes.mean):.2g}"
-    pace = f"{float(size):,.10g}{'%' * log} a {period}"
-    drift = f"It {'rises' if changes.mean > 0 else 'falls'} by about {pace} on average"
+def _pace(change: float, log: bool, y: pd.Series) -> str:
+    """Such as "130 thousand jobs a month"."""
+
+    def rounded(size: float) -> str:
+        return f"{float(f'{abs(size):.2g}'):,.10g}"
+
+    size, unit, each = rounded(change), data.about(y).unit, f"a {noun(y.index)}"
+    if log:
+        return f"{rounded(100 * np.expm1(change))}% {each}"
+    if unit.startswith("percent"):
+        return f"{size} percentage points {each}"
+    if counted := re.fullmatch(r"(thousand|million|billion)s of (.+)", unit):
+        return f"{size} {counted[1]} {counted[2]} {each}"
+    if not unit and y.min() > 0:
+        return f"{size} {each} ({rounded(100 * change / y.median())}% of its typical level)"
+    return f"{size} {each} ({unit or 'in its own units'})"
+
+
+def _trend(changes: Changes, log: bool, y: pd.Series) -> tuple[str, str]:
+    alike = abs(changes.overall - changes.mean) <= abs(changes.mean) / 2
+    drift = (
+        f"{'It' if alike else 'Apart from its sudden steps, it'} "
+        f"{'rises' if changes.mean > 0 else 'falls'} by about "
+        f"{_pace(changes.overall if alike else changes.mean, log, y)} on average"
+    )
     if changes.drifts and changes.persists:
         return "semilocal", (
             f"{drift}, in faster and slower spells, so the trend's slope wanders and returns to a "
@@ -111,11 +142,13 @@ def _season(screen: Screen, periods: tuple[float, ...]) -> str:
     return "It shows no seasonal pattern beyond what chance would give."
 
 
-def _logs(y: pd.Series, likelier: Screen, seasonal: bool) -> tuple[bool, str]:
+def _logs(y: pd.Series, ordinary: pd.Series, likelier: Screen, seasonal: bool) -> tuple[bool, str]:
     """Logs turn a drift into compound growth, which is a bold forecast, so they need a reason."""
     if y.min() <= 0:
         return False, "It isn't always above zero, so it is modelled as it is, without logs."
-    changes, uneven = Changes.of(screening.screen(y, log=False)), likelier.log_gain > CLEARLY
+    if is_change(y):
+        return False, "It is a change, which could be negative, so it is modelled without logs."
+    changes, uneven = Changes.of(screening.screen(ordinary, False)), likelier.log_gain > CLEARLY
     if changes.drifts and changes.mean < 0:
         return True, "A straight line would take it below zero, so it is modelled in logs."
     wild = np.median(likelier.sds) > WILD and not changes.drifts  # wild growth must not compound
@@ -125,7 +158,17 @@ def _logs(y: pd.Series, likelier: Screen, seasonal: bool) -> tuple[bool, str]:
     grown = len(values) >= LONG_GROWTH[0] and values[-1] > LONG_GROWTH[1] * values[0]
     if changes.drifts and grown and (uneven or _compounds(values)):
         return True, "It has grown many times over, by percentages, so it is modelled in logs."
-    return False, "It has no season or long growth that calls for logs, so it is modelled as it is."
+    if changes.drifts and grown:
+        reason = "It has grown many times over, but not at a steady percentage rate"
+    elif not uneven:
+        reason = "Its swings don't clearly grow with its level"
+    elif changes.drifts:
+        reason = (
+            "Its swings grow with its level, but its record is too slight to compound its growth"
+        )
+    else:
+        reason = "Its swings grow with its level, but it has no season or steady growth"
+    return False, f"{reason}, so it is modelled as it is, without logs."
 
 
 def _compounds(values: Array) -> bool:

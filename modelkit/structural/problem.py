@@ -25,7 +25,7 @@ from modelkit.structural.component import Component, Scales
 from modelkit.structural.model import Model
 from modelkit.structural.ridge import RidgeTrend
 from modelkit.structural.trend import PolarTrend
-from modelkit.structural.unusual import SHOCKS, Findings
+from modelkit.structural.unusual import SHOCKS, STEP, Findings
 from modelkit.structural.version import FAMILY
 
 
@@ -90,6 +90,11 @@ class Problem(statespace.Problem):
         """By kind of unusual date, the state that it shocks."""
         named = {k: v for part in self.components[::-1] for k, v in part.movers().items()}
         return {SHOCKS.index(kind): state for kind, state in named.items()}
+
+    def undecided(self, findings: Findings) -> int | None:
+        """The last value's position, if it is unusual and could be either a blip or a step."""
+        last = int(np.flatnonzero(self.y.notna())[-1])
+        return last if last in findings.dates and self.model.noise and STEP in self.movers else None
 
     @cached_property
     def shock_sizes(self) -> ShockSizes | None:

@@ -10,14 +10,16 @@ from modelkit import statespace
 from modelkit.arrays import DEFAULT_PROB, KINDS, Z90, Array
 from modelkit.errors import choice
 from modelkit.inference.fitted import Forecast
+from modelkit.screening import find_holidays
 from modelkit.screening.positive import above_zero
+from modelkit.screening.unusual import OTHER_READING, comebacks
 from modelkit.statespace.forecast import BAND
 from modelkit.statespace.result import Results, band_of
 from modelkit.structural import logs
 from modelkit.structural.model import Model
 from modelkit.structural.problem import Problem
 from modelkit.structural.scenario import Scenario
-from modelkit.structural.unusual import SHOCKS
+from modelkit.structural.unusual import BLIP, SHOCKS, STEP, Findings
 
 
 class Decomposition(Results):
@@ -70,12 +72,15 @@ class Decomposition(Results):
     def unusual(self) -> pd.DataFrame:
         """A row for each date that has a shock of its own: its `kind`, and its `size` in the units
         of y. A "blip" lasts one date, a "step" stays, and a "turn" changes the slope by `size` a
-        date. An unusual last value is a "blip or step", and forecasts allow for both."""
+        date. An unusual last value is a "blip or step": the fit takes it for the likelier, and a
+        fifth of the forecast's paths for the other."""
         kinds, sizes, dates = [], np.zeros(0), np.zeros(0, int)
         if findings := self.problem.findings:
             dates = findings.dates
             sizes = findings.sizes[dates].sum(axis=1)
-            kinds = [" or ".join(np.compress(row, SHOCKS)) for row in findings.variances[dates] > 0]
+            kinds = [SHOCKS[kind] for kind in findings.variances[dates].argmax(axis=1)]
+            if self.problem.undecided(findings) is not None:
+                kinds[-1] = "blip or step"
         if self.model.log:  # the value, less what it would have been without the shock
             sizes = -self.y.to_numpy()[dates] * np.expm1(-sizes)
         return pd.DataFrame({"kind": pd.array(kinds, str), "size": sizes}, self.y.index[dates])
@@ -92,9 +97,27 @@ class Decomposition(Results):
         """Simulated futures. `x` gives a predictor a path, or has it "held" or "forecast"."""
         scenario = Scenario.of(self.problem, horizon, x)
         ahead = scenario.outlook(partial(super().outlook, horizon), self.seed)
-        if self.model.log or self.model.needs or not self.model.robust or self.problem.scales.bsts:
-            return ahead
-        return Forecast(ahead.dates, *(above_zero(v, self.y) for v in (ahead.mean, ahead.paths)))
+        mean, paths = ahead.mean, ahead.paths
+        if findings := self.problem.findings:
+            shifts = self._other_readings(findings, paths.shape)
+            paths = paths * np.exp(shifts) if self.model.log else paths + shifts
+            if findings.holidays is not None:
+                holidays = find_holidays(self.y)
+                mean, paths = (holidays.restore(v, ahead.dates) for v in (mean, paths))
+        if self.model.robust and not (self.model.log or self.problem.scales.bsts):
+            mean, paths = above_zero(mean, self.y), above_zero(paths, self.y)
+        return Forecast(ahead.dates, mean, paths)
+
+    def _other_readings(self, findings: Findings, shape: tuple[int, int]) -> Array:
+        """(horizon, paths), in the units modelled: the shift in those paths where a recent step is
+        undone, or where an unusual last value is of the less likely kind."""
+        steps, rng = findings.sizes[:, STEP], np.random.default_rng([self.seed, 3])
+        other = np.zeros(shape[1])
+        if (last := self.problem.undecided(findings)) is not None:
+            other[rng.random(shape[1]) < 1 / OTHER_READING] = (
+                findings.sizes[last, BLIP] - steps[last]
+            )
+        return other + comebacks(self.y, steps, shape, self.seed)
 
     def predictor_paths(
         self, horizon: int = 8, x: Any = None, prob: float = DEFAULT_PROB

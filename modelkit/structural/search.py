@@ -14,12 +14,14 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage, special
 
+from modelkit import screening
 from modelkit.arrays import Array
 from modelkit.data.periods import periods_per_year
 from modelkit.errors import InputError
 from modelkit.filters import kalman
 from modelkit.filters.system import System
 from modelkit.inference.progress import Progress, silent
+from modelkit.screening.unusual import filled
 from modelkit.statespace.maximum import Likelihood
 from modelkit.structural.problem import Problem
 from modelkit.structural.unusual import BLIP, SHOCKS, STEP, TURN, Findings
@@ -35,6 +37,23 @@ HANDICAPS = np.array([0, 1e-3, 2])  # in squared t-statistics
 
 def search(given: Problem, progress: Progress = silent) -> Findings | None:
     """None if the textbook model will do. Both methods and any `flexibility` share one answer."""
+    holidays = screening.find_holidays(given.y)
+    on_holiday = (holidays.on(given.y.index) != 0) & given.y.notna().to_numpy()
+    explained = (
+        given.model.needs or given.model.event_columns(given.y.index)[on_holiday].any().any()
+    )
+    if explained or not on_holiday.any():
+        return _rounds(given, progress)
+    ordinary, none = replace(given, y=holidays.hide(given.y)), np.zeros((len(given.y), len(SHOCKS)))
+    effects = given.modelled.to_numpy() - filled(ordinary.modelled.to_numpy())
+    findings = _rounds(ordinary, progress) or Findings(none, none, _floor(ordinary.modelled))
+    # However near its neighbours a holiday falls, the fit must not learn from it.
+    least = np.abs(effects[on_holiday]).mean() / 4
+    effects = np.copysign(np.maximum(np.abs(effects), least), effects)
+    return replace(findings, holidays=np.where(on_holiday, effects, 0))
+
+
+def _rounds(given: Problem, progress: Progress) -> Findings | None:
     if not (floor := _floor(given.modelled)):
         return None
     plain = replace(given, model=replace(given.model, flexibility=()), diffuse=False, findings=None)
@@ -111,10 +130,10 @@ def _pick(problem: Problem, usual: System, findings: Findings, degrees: float) -
         findings = replace(findings, sizes=np.where(chosen, sizes, 0), variances=variances)
         if not change.any():
             break
-    if STEP in problem.movers:  # only the next value can tell a blip from a step
-        last = np.flatnonzero(problem.y.notna())[-1]
-        if problem.model.noise:
-            findings.variances[last, [BLIP, STEP]] = findings.variances[last].sum() / 2
+    if (last := problem.undecided(findings)) is not None:  # go by what its surprises usually do
+        likelier = np.eye(len(SHOCKS))[BLIP if screening.screen(problem.y).noisy else STEP]
+        for table in (findings.sizes, findings.variances):
+            table[last] = table[last].sum() * likelier
     return findings
 
 

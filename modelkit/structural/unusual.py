@@ -30,12 +30,15 @@ class Findings:
     variances   (T, 3): the extra variance that allows for it
     floor       a trace of noise, as an sd, for a series that is exact but for its unusual dates.
                 Without it, the likelihood would rise for ever as the usual shocks shrink.
+    holidays    (T,): what any holidays add, in the units modelled. The fit all but ignores those
+                dates. They come by the calendar, so they aren't among the unusual ones.
     """
 
     sizes: Array
     variances: Array
     floor: float = 0
     volatility: Volatility | None = None
+    holidays: Array | None = None
 
     @property
     def dates(self) -> Array:
@@ -48,8 +51,12 @@ class Findings:
 
     @property
     def jumps(self) -> Array:
-        """(T,): what the blips and steps add to the series."""
-        return self.sizes[:, BLIP] + self.sizes[:, STEP].cumsum()
+        """(T,): what the blips, steps and holidays add to the series."""
+        return self.sizes[:, BLIP] + self.sizes[:, STEP].cumsum() + self._holidays
+
+    @property
+    def _holidays(self) -> Array:
+        return np.zeros(len(self.sizes)) if self.holidays is None else self.holidays
 
     @property
     def parameters(self) -> float:
@@ -66,7 +73,7 @@ class Findings:
     def shock_sizes(self, movers: Mapping[int, str]) -> ShockSizes:
         """`movers` names the state that a step moves, and a turn, in a model that has them."""
         sizes = _placed(self.factor, self.variances, movers)
-        return replace(sizes, noise=sizes.noise + self.floor**2)
+        return replace(sizes, noise=sizes.noise + self.floor**2 + (10 * self._holidays) ** 2)
 
     def ahead(
         self, movers: Mapping[int, str], dates: int, paths: int, rng: np.random.Generator
@@ -100,6 +107,8 @@ class Findings:
         drift = vars(self.volatility) if self.volatility else {}
         own = {"unusual_sizes": self.sizes, "unusual_variances": self.variances}
         own["noise_floor"] = np.asarray(self.floor)
+        if self.holidays is not None:
+            own["holidays"] = self.holidays
         return own | {f"volatility_{name}": np.asarray(value) for name, value in drift.items()}
 
     @classmethod
@@ -110,7 +119,8 @@ class Findings:
         drift: list[Any] = [value[()] for value in stored if value is not None]
         volatility = Volatility(*drift) if drift else None
         floor = float(entry["noise_floor"])
-        return cls(entry["unusual_sizes"], entry["unusual_variances"], floor, volatility)
+        sizes, variances = entry["unusual_sizes"], entry["unusual_variances"]
+        return cls(sizes, variances, floor, volatility, entry.get("holidays"))
 
 
 def _placed(factor: Array, variances: Array, movers: Mapping[int, str]) -> ShockSizes:

@@ -41,7 +41,10 @@ def test_a_lasting_step_is_followed(when):
     assert fit.unusual()["kind"].to_dict() == {fit.y.index[when]: "step"}
     ahead = fit.forecast(12)
     np.testing.assert_allclose(ahead["mean"], 130 + SEASON[120:], atol=2)
-    assert (ahead["upper"] - ahead["lower"]).max() < 6
+    widths = ahead["upper"] - ahead["lower"]
+    assert widths.iloc[0] < 6
+    assert (ahead["upper"] - ahead["mean"]).max() < 3
+    assert (widths.max() < 6) == (when == 60)  # a recent step may yet be undone
 
 
 def test_an_unusual_last_value_may_or_may_not_last():

@@ -69,7 +69,9 @@ def test_an_unusual_last_value_may_be_a_blip_or_a_step():
     fit = structural.fit(y, Model(), method="ml")
     assert fit.unusual()["kind"].tolist() == ["blip or step"]
     mean, lower, upper = fit.forecast(1).iloc[0]
-    assert lower < y.iloc[-2] < mean < y.iloc[-1] < upper
+    assert min(abs(mean - y.iloc[-2]), abs(mean - y.iloc[-1])) < 2
+    assert lower < y.iloc[-2] + 1
+    assert y.iloc[-1] - 1 < upper
 
 
 def test_forecasts_carry_the_chance_of_another_step():
