@@ -47,7 +47,12 @@ def fit_form(sample: Sample, model: Model, drift: float | None = None) -> tuple[
     squares, point = estimation.estimate(form)
     if not np.isfinite(squares):
         return None
-    return Fit(sample, model, *optimiser.unpack(form, point)[:2]), point
+    fit = Fit(sample, model, *optimiser.unpack(form, point)[:2])
+    try:
+        fit.expected(1)
+    except InputError:  # it breaks down at dates that the likelihood leaves out
+        return None
+    return fit, point
 
 
 def search(sample: Sample, candidates: list[Model], progress: Progress) -> list[tuple[Fit, Array]]:

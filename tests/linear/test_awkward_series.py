@@ -96,3 +96,10 @@ def test_the_reasons_are_true_of_payrolls():
     choice = structural.why(data.load("PAYEMS"))
     assert "about 130 thousand jobs a month" in choice.trend
     assert "grown many times over, but" in choice.logs
+
+
+def test_a_month_of_daily_data_with_one_christmas_is_forecast():
+    y = sales("D")["2023-12-10":"2024-01-08"].copy()
+    y["2023-12-18":"2023-12-24"] *= 1.6
+    y["2023-12-25"] = 0
+    assert ensemble.fit(y).forecast(3)["mean"].between(350, 650).all()
