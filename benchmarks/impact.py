@@ -3,6 +3,8 @@
 Each case draws its frequency, length, controls, trend, season, errors and scale afresh, and is
 analysed with the defaults: once with no effect, and once with one. The two share a fit, since it
 sees only the dates before the event. `python benchmarks/impact.py 50 100` runs cases 50 to 99.
+
+`python benchmarks/impact.py real` counts false alarms on bundled series, at dates with no event.
 """
 
 import sys
@@ -13,9 +15,21 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from modelkit import ConvergenceWarning, structural
+from modelkit import ConvergenceWarning, data, structural
 
 KINDS = ("steady", "wandering", "ARMA", "growing", "heavy tails", "GARCH", "counts", "many")
+LONG = [
+    "PAYEMS",
+    "UNRATE",
+    "UNRATENSA",
+    "INDPRO",
+    "CPIAUCSL",
+    "GDPC1",
+    "FEDFUNDS",
+    "GS10",
+    "HOUSTNSA",
+]
+RECESSIONS = ("1974-09", "1982-03", "1990-12", "2001-08", "2008-12", "2009-03")
 
 
 def garch(dates, rng):
@@ -82,9 +96,25 @@ def study(number):
     }
 
 
+def false_alarms(name):
+    """With no controls and before 2020: at evenly spread dates, and at some inside recessions."""
+    y = data.load(name)[:"2019"]
+    year = int(data.periods_per_year(y.index))
+    spread = y.index[np.linspace(len(y) // 4, len(y) - 3 * year, 14).astype(int)]
+    inside = pd.PeriodIndex(RECESSIONS, freq=y.index.freq)
+    for kind, dates in {"spread": spread, "in recessions": inside}.items():
+        for date in dates:
+            effects = structural.impact(y, date, end=date + 3 * year - 1).effects()
+            alarm = (effects["cumulative_lower"] > 0) | (effects["cumulative_upper"] < 0)
+            yield {"kind": kind, "1 year": alarm.iloc[year - 1], "3 years": alarm.iloc[-1]}
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    cases = range(*map(int, sys.argv[1:])) if sys.argv[1:] else range(200)
-    table = pd.DataFrame(map(study, cases)).set_index("kind")
+    if sys.argv[1:] == ["real"]:
+        rows = [row for name in LONG for row in false_alarms(name)]
+    else:
+        rows = list(map(study, range(*map(int, sys.argv[1:] or [200]))))
+    table = pd.DataFrame(rows).set_index("kind")
     by_kind = table.groupby("kind").mean()
     print(pd.concat([by_kind, table.mean().to_frame("all").T]).round(3).to_string())

@@ -8,6 +8,8 @@ milliseconds:
 
 The errors u wander, or else unrelated trends would seem to explain each other (Granger and Newbold
 1974). Each entry of `ERRORS` is an ARIMA model for them, as a filter that turns u into white noise.
+
+With no controls the model is that of `choose`, changed only where a total over years needs it.
 """
 
 from dataclasses import dataclass, replace
@@ -23,11 +25,14 @@ from modelkit.data.about import About
 from modelkit.data.frames import caption
 from modelkit.data.seasons import calendar_periods, distinct_cycles, waves
 from modelkit.errors import InputError
+from modelkit.screening.unusual import Screen
+from modelkit.structural.choose import choose
 from modelkit.structural.logs import clear_of_zero
 from modelkit.structural.model import MAX_PREDICTORS, Model
 
 FEW = 4  # controls, which are all kept
 MOST_WAVES = 6
+RECENT = 6  # dates, within which an outlier would mislead the forecast's start
 
 # (kind, AR polynomial, MA polynomial). But for the AR(1), which reverts, each is the reduced form
 # of the trend that it is named after (Harvey 1989, section 2.5).
@@ -102,6 +107,7 @@ class Choice:
     model: Model
     x: pd.DataFrame  # the controls as they enter it
     deviance: float = 0
+    steady: bool = False  # whether the likeliest errors are stationary
 
 
 def choose_counterfactual(y: pd.Series, x: pd.DataFrame, model: Model | None) -> Choice:
@@ -120,7 +126,30 @@ def choose_counterfactual(y: pd.Series, x: pd.DataFrame, model: Model | None) ->
         raise InputError("A model in logs needs values above zero: fit the series as it is.")
     # Logs turn a slope into compound growth, so they must fit better by a parameter's worth.
     best = min(choices, key=lambda choice: choice.deviance + 2 * choice.model.log)
-    return Choice(replace(model, predictors=best.model.predictors), best.x) if model else best
+    if model:
+        return Choice(replace(model, predictors=best.model.predictors), best.x)
+    model = best.model if best.model.predictors else _alone(y, best.steady)
+    return Choice(replace(model, robust=_wild(unusual)), best.x)
+
+
+def _alone(y: pd.Series, steady: bool) -> Model:
+    """The model that would forecast y, with a slope that can move unless y is `steady`. Spells of
+    faster and slower growth that hardly show from date to date add up over a long window."""
+    model = choose(y)
+    moving = {"drift": "semilocal", "level": "level" if steady else "damped"}
+    trend = moving.get(model.trend, model.trend)
+    return replace(model, trend=trend, log=model.log and clear_of_zero(y))
+
+
+def _wild(screen: Screen) -> bool:
+    """Whether unusual dates are recent, or double the variance of the changes, as 2020 does.
+
+    If not, they are left in. A robust model takes the calm just before the event to last, and sets
+    past shocks aside, so its bands for a window of years are too narrow.
+    """
+    squares = screen.surprises**2
+    recent = (screen.blips | screen.steps)[-RECENT:].any()
+    return bool(recent or np.nanmean(squares) > 2 * squares[screen.usual].mean())
 
 
 def _choose(y: pd.Series, x: pd.DataFrame, log: bool, steps: Array) -> Choice:
@@ -160,18 +189,21 @@ def _choose(y: pd.Series, x: pd.DataFrame, log: bool, steps: Array) -> Choice:
         predictors=tuple(kept),
         log=log,
     )
-    return Choice(model, x, found.deviances.min())
+    _, ar, _ = ERRORS[found.deviances.argmin()]
+    return Choice(model, x, found.deviances.min(), steady=sum(ar) > 1e-9)  # no unit root
 
 
 def _for_errors(deviances: Array, drifts: bool) -> Model:
     """The structural model with the likeliest errors, where a local level has a head start of one
     parameter by AIC. Its level can always move, and so can any slope: no sample rules that out,
-    and over a long window it is most of the uncertainty."""
+    and over a long window it is most of the uncertainty. But a slope always returns to a long-run
+    pace: a local linear trend would carry a recession's slope on for ever."""
     kinds = np.array([kind for kind, _, _ in ERRORS])
     kind = kinds[np.argmin(deviances + 2 * (kinds != "level"))]
-    if kind == "reverting":
-        return Model("linear" if drifts else "level", arima=(1, 0, 0))
-    return Model("linear" if drifts and kind == "level" else str(kind))
+    sloped = drifts or kind in ("semilocal", "linear")
+    return Model(
+        "semilocal" if sloped else "level", arima=(1, 0, 0) if kind == "reverting" else None
+    )
 
 
 def _seasons(y: pd.Series) -> dict[float, Array]:

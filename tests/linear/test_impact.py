@@ -86,6 +86,39 @@ def test_a_slope_or_season_is_added_only_if_the_controls_leave_one():
     assert all(m.trend != "level" and m.seasonal for m in alone)
 
 
+@pytest.mark.parametrize("name", ["PAYEMS", "UNRATE"])
+def test_a_recessions_slope_is_not_carried_on_as_an_effect(name):
+    y = data.load(name)
+    found = structural.impact(y, "2009-03", end="2012-03")
+    assert found.model.trend == structural.choose(y[:"2009-02"]).trend
+    assert found.summary().loc["mean", "lower"] < 0 < found.summary().loc["mean", "upper"]
+
+
+def test_a_slope_reverts_with_controls_too():
+    y = X + np.random.default_rng(2).normal(0, 0.5, 120).cumsum().cumsum()
+    assert chosen(y, X).trend == "semilocal"
+
+
+def test_only_a_steady_series_goes_without_a_slope():
+    assert chosen(pd.Series(NOISE, DATES)).trend == "level"
+    assert structural.choose(data.load("UNRATENSA")[:"2017"]).trend == "level"
+    assert chosen(data.load("UNRATENSA")).trend == "damped"
+
+
+@pytest.mark.parametrize(
+    ("date", "size", "robust"), [("2004-03", 8, False), ("2004-03", 80, True), ("2017-11", 8, True)]
+)
+def test_unusual_dates_are_set_aside_only_if_huge_or_recent(date, size, robust):
+    dates = pd.period_range("1980-01", "2019-12", freq="M")
+    walk = pd.Series(np.random.default_rng(3).normal(size=len(dates)).cumsum(), dates)
+    assert chosen(walk + size * (dates == date)).robust == robust
+
+
+def test_the_niles_drop_is_clear_over_a_decade():
+    found = structural.impact(data.load("Nile"), "1899", end="1908")
+    assert found.summary().loc["mean", "upper"] < 0
+
+
 def test_a_pandemic_before_the_date_hides_no_season():
     y = X + 3 * np.sin(np.arange(120) * np.pi / 6) + 200 * (DATES == "2015-04")
     assert chosen(y).seasonal
@@ -136,6 +169,8 @@ def test_a_page_can_read_an_impact_without_pytensor():
         ({"date": "2030"}, "runs from Jan 2010 to Dec 2019"),
         ({"date": "2010-01"}, "both before"),
         ({"date": "2010-08"}, "there are 7"),
+        ({"y": Y.mask(DATES == "2018-01"), "end": "2018-01"}, "no value for Jan 2018"),
+        ({"y": Y.mask(DATES.year == 2018), "end": "2018-06"}, "from Jan 2018 to Jun 2018.*gap"),
         ({"end": "2017"}, "comes before the event"),
         ({"x": X[:"2019-03"]}, "no value for Apr 2019"),
         ({"x": X.mask(DATES.year == 2018)}, "no value for Jan 2018"),
