@@ -36,7 +36,7 @@ RECENT = 6  # dates, within which an outlier would mislead the forecast's start
 
 # (kind, AR polynomial, MA polynomial). But for the AR(1), which reverts, each is the reduced form
 # of the trend that it is named after (Harvey 1989, section 2.5).
-ERRORS = (
+ERRORS: tuple[tuple[str, list[float], list[float]], ...] = (
     ("level", [1], [1]),
     *(("reverting", [1, -phi], [1]) for phi in (0.25, 0.4, 0.55, 0.7, 0.8)),
     *(("level", [1, -1], [1, gain - 1]) for gain in (0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1, 1.15)),
@@ -190,7 +190,8 @@ def _choose(y: pd.Series, x: pd.DataFrame, log: bool, steps: Array) -> Choice:
         log=log,
     )
     _, ar, _ = ERRORS[found.deviances.argmin()]
-    return Choice(model, x, found.deviances.min(), steady=sum(ar) > 1e-9)  # no unit root
+    steady = bool(np.sum(ar) > 1e-9)  # a unit root makes the coefficients sum to zero
+    return Choice(model, x, found.deviances.min(), steady)
 
 
 def _for_errors(deviances: Array, drifts: bool) -> Model:
