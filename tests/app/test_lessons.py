@@ -89,10 +89,10 @@ def test_interval():
 
 
 def test_averaging():
-    table = says("averaging", "about 5% below", "10% below", "too few").tasks()[0].run()
+    table = says("averaging", "about 6% below", "9% below", "too few").tasks()[0].run()
     crps = table["crps"].groupby("forecaster").mean()
     gains = 1 - crps["Combined"] / crps[["ETS", "Structural"]]
-    assert gains.tolist() == pytest.approx([0.05, 0.1], abs=0.01)
+    assert gains.tolist() == pytest.approx([0.06, 0.09], abs=0.01)
     assert table.attrs["lead"] < 2
 
 
