@@ -21,7 +21,6 @@ KINDS = ("steady", "wandering", "ARMA", "growing", "heavy tails", "GARCH", "coun
 LONG = [
     "PAYEMS",
     "UNRATE",
-    "UNRATENSA",
     "INDPRO",
     "CPIAUCSL",
     "GDPC1",

@@ -12,6 +12,7 @@ The errors u wander, or else unrelated trends would seem to explain each other (
 With no controls the model is that of `choose`, changed only where a total over years needs it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,7 +37,7 @@ RECENT = 6  # dates, within which an outlier would mislead the forecast's start
 
 # (kind, AR polynomial, MA polynomial). But for the AR(1), which reverts, each is the reduced form
 # of the trend that it is named after (Harvey 1989, section 2.5).
-ERRORS: tuple[tuple[str, list[float], list[float]], ...] = (
+ERRORS: tuple[tuple[str, Sequence[float], Sequence[float]], ...] = (
     ("level", [1], [1]),
     *(("reverting", [1, -phi], [1]) for phi in (0.25, 0.4, 0.55, 0.7, 0.8)),
     *(("level", [1, -1], [1, gain - 1]) for gain in (0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1, 1.15)),

@@ -23,8 +23,8 @@ def event_window(y: pd.Series, date: Any, end: Any) -> tuple[pd.Series, int]:
         raise InputError(f"The end, {label(last)}, comes before the event, {label(first)}.")
     after = y[(y.index >= first) & (y.index <= last)]
     if first > y.index[0] and len(after) and not after.count():
-        start, stop = label(after.index[0]), label(after.index[-1])
-        gap = f"for {start}" if start == stop else f"from {start} to {stop}"
+        opens, closes = label(after.index[0]), label(after.index[-1])
+        gap = f"for {opens}" if opens == closes else f"from {opens} to {closes}"
         raise InputError(
             f"The series has no value {gap}, so there is no effect to measure: choose a window "
             "that reaches beyond that gap."
