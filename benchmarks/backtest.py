@@ -22,7 +22,8 @@ if __name__ == "__main__":
         scores = timed("Backtest", lambda: ensemble.backtest(y, model, x, method="nuts"))
         print(scores.groupby("forecaster").mean().round(3))
 
+        # With seed 1 this would be the lesson's fit, which is shipped.
         drivers, rear = data.load("UKDrivers"), data.load("UKRearSeats")
-        law = timed("Impact", lambda: structural.impact(drivers, "1983-02", rear))
+        law = timed("Impact", lambda: structural.impact(drivers, "1983-02", rear, seed=2))
         timed("Its placebos", law.placebo)
         print(law.summary().round(3))
