@@ -56,6 +56,11 @@ def test_a_link_or_lesson_of_the_first_format_opens_the_model_that_it_named(tmp_
         assert (course().lessons["a"].view.spec == LECTURE) == textbook
 
 
+@pytest.mark.parametrize("tab", DecompositionView.tab.options)
+def test_a_change_of_series_stays_on_the_tab(tab):
+    assert DecompositionView(tab=tab).changed("series", "UNRATE").tab == tab
+
+
 def test_each_choice_is_explained_and_stays_a_control():
     app = show(DecompositionView(series="AirPassengers", method="ml"))
     assert re.search(r"Chosen for this series.+repeats every year.+in logs", text(app))

@@ -176,7 +176,7 @@ class ForecastModels(SeriesView):
     def changed(self, name: str, value: Any) -> Self:
         view = super().changed(name, value)
         if name == "series":  # whose model is then chosen afresh
-            same = (*SeriesView.settings(), "horizon", "kind", "method", "seed")
+            same = (*SeriesView.settings(), "tab", "horizon", "kind", "method", "seed")
             view = type(self)(self.library, **{k: v for k, v in view.values.items() if k in same})
             with suppress(InputError):
                 return view._by_day_if_weekly()
