@@ -131,6 +131,18 @@ def fan_table(forecast: Any, history: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(rows, history.index[-1:].append(forecast.dates), list(ENDS))
 
 
+def after_history(y: pd.Series, tables: Mapping[str, pd.DataFrame], subject: str) -> Columns:
+    """Forecasts by name, after enough of y, as "Data", to judge them by."""
+    dates = next(iter(tables.values())).index
+    dates = dates[dates > y.index[-1]]  # a fan opens from the last value
+    history = y.iloc[-max(4 * len(dates), 36) :]
+    columns = Columns(history.index.append(dates), subject)
+    columns.add_clipped("Data", history, keep=np.hstack([np.ravel(t) for t in tables.values()]))
+    for name, table in tables.items():
+        columns.add(name, table)
+    return columns
+
+
 def positions(index: pd.Index) -> Array:
     """Numbers as they are, and periods as their middles in UTC milliseconds."""
     if not isinstance(index, pd.PeriodIndex):

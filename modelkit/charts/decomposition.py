@@ -8,7 +8,7 @@ import pandas as pd
 
 from modelkit import ets
 from modelkit.charts import layers, palette
-from modelkit.charts.columns import Columns, fan_table, title
+from modelkit.charts.columns import Columns, after_history, fan_table, title
 from modelkit.charts.figure import Figure, Panels, grid
 from modelkit.charts.layers import INK, banded, clipped, level, line, panel
 from modelkit.data import About, about
@@ -154,17 +154,14 @@ def forecasts(
     info: About | None = None,
 ) -> Figure:
     """Above what the structural forecast assumes of each predictor."""
-    info, history = info or about(smoothed.y), smoothed.y.iloc[-max(4 * horizon, 36) :]
+    info, y = info or about(smoothed.y), smoothed.y
     ahead, held = smoothed.outlook(horizon), "Structural, predictors held"
     if fit is None:
-        tables = {smoothed.name: fan_table(ahead, history)}
+        tables = {smoothed.name: fan_table(ahead, y)}
     else:
         tables = {"ETS": ahead.table(), "Structural": fit.forecast(horizon, x)}
         tables |= {} if x is None else {held: fit.forecast(horizon)[["mean"]]}
-    columns, names = Columns(history.index.append(ahead.dates), info.heading), list(tables)
-    columns.add_clipped("Data", history, keep=np.hstack([np.ravel(t) for t in tables.values()]))
-    for name, table in tables.items():
-        columns.add(name, table)
+    columns, names = after_history(y, tables, info.heading), list(tables)
     known = fit.problem.predictors if fit else pd.DataFrame()  # before any lag
     predictors = _predictors(known)
     assumed = "held" if x is None else x if isinstance(x, str) else "scenario"
@@ -189,7 +186,7 @@ def forecasts(
             yield panel(f"{each.heading}: data, then {assumed}", 60, *paths, key=False)
 
     description = "The latest data, then forecasts with their bands."
-    return columns.figure("Forecasts", panels, description, info.credit, now=history.index[-1])
+    return columns.figure("Forecasts", panels, description, info.credit, now=y.index[-1])
 
 
 def residuals(errors: dict[str, pd.Series], info: About) -> Figure:

@@ -1,30 +1,17 @@
 """Charts of a combined forecast, and of what would have happened without an event."""
 
-import numpy as np
-import pandas as pd
-
 from modelkit import ensemble, structural
 from modelkit.charts import palette
-from modelkit.charts.columns import Columns, fan_table
+from modelkit.charts.columns import Columns, after_history, fan_table
 from modelkit.charts.figure import Figure, Panels
 from modelkit.charts.layers import INK, banded, clipped, fan, level, line, panel
 from modelkit.data import About, about
 
 
-def _with_history(y: pd.Series, tables: dict[str, pd.DataFrame], info: About) -> Columns:
-    """Forecasts that open from the last value, after enough of the past to judge them by."""
-    dates = next(iter(tables.values())).index[1:]
-    history = y.iloc[-max(4 * len(dates), 36) :]
-    columns = Columns(history.index.append(dates), info.heading)
-    columns.add_clipped("Data", history, keep=np.hstack([np.ravel(t) for t in tables.values()]))
-    for name, table in tables.items():
-        columns.add(name, table)
-    return columns
-
-
 def combined(fit: ensemble.Fit, horizon: int, info: About | None = None) -> Figure:
     info = info or about(fit.y)
-    columns = _with_history(fit.y, {"Combined": fan_table(fit.outlook(horizon), fit.y)}, info)
+    tables = {"Combined": fan_table(fit.outlook(horizon), fit.y)}
+    columns = after_history(fit.y, tables, info.heading)
 
     def panels() -> Panels:
         yield panel(info.heading, 270, *clipped("Data"), *fan("Combined", palette.COMBINED))
@@ -42,7 +29,7 @@ def members(fit: ensemble.Fit, horizon: int, info: About | None = None) -> Figur
     tables |= {
         name: fan_table(each, fit.y)[["mean"]] for name, each in fit.outlooks(horizon).items()
     }
-    columns = _with_history(fit.y, tables, info)
+    columns = after_history(fit.y, tables, info.heading)
 
     def panels() -> Panels:
         each = (line(name, palette.FORECASTERS[name], 1.6, strokeDash=[5, 3]) for name in names)

@@ -18,11 +18,13 @@ def prepared_tasks(report: Callable[[str], object] = print) -> dict[str, Task[An
     views |= {f"lesson-{re.sub(r'\W+', '-', name)}": each.view for name, each in lessons().items()}
     first: dict[str, tuple[str, Task[Any]]] = {}
     for name, view in views.items():
+        if view.uses_own_data:
+            continue
         try:
-            ahead = [view.replace(tab="forecast")] if "forecast" in type(view).tab.options else []
-            for task in (
-                () if view.uses_own_data else (t for v in (view, *ahead) for t in v.tasks())
-            ):
+            tasks = view.tasks()
+            if "forecast" in type(view).tab.options:
+                tasks += view.replace(tab="forecast").tasks()
+            for task in tasks:
                 first.setdefault(task.key, (f"{name}.{task.key}.npz", task))
         except InputError as error:
             report(f'The lesson "{view.lesson}" can\'t be fitted. {error}')

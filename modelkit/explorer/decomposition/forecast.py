@@ -64,12 +64,17 @@ def _combined(page: Page[Forecasts], fit: ensemble.Fit) -> None:
         st.caption(sentences.about_the_combination(fit))
         return
     page.chart(charts.members, fit, view.horizon, view.about)
-    ends = {name: each.table().iloc[-1] for name, each in fit.outlooks(view.horizon).items()}
-    rows = pd.DataFrame(ends).T.set_axis(["Forecast", "5%", "95%"], axis=1)
+    rows = view.memo.call(_last_dates, fit, view.horizon)
     formats = dict.fromkeys(rows, f"{{:z,.{places_for(table.iloc[-1])}f}}")
     heading = f"For {data.label(table.index[-1])}"
     widgets.table(rows.assign(Weight=fit.weights), formats | {"Weight": "{:.0%}"}, heading)
     st.caption(" ".join(f"**{name}:** {what}." for name, what in ensemble.MEMBERS.items()))
+
+
+def _last_dates(fit: ensemble.Fit, horizon: int) -> pd.DataFrame:
+    """A row for each member. Each is simulated afresh, so a view does this once."""
+    ends = {name: each.table().iloc[-1] for name, each in fit.outlooks(horizon).items()}
+    return pd.DataFrame(ends).T.set_axis(["Forecast", "5%", "95%"], axis=1)
 
 
 def _structural(page: Page[Forecasts], fit: structural.Decomposition, smoothed: ets.Fit) -> None:

@@ -52,8 +52,6 @@ class ForecastModels(SeriesView):
     lists_of_series: ClassVar[tuple[str, ...]] = ("predictors",)
     reserved = RESERVED
 
-    earlier_defaults = {"1": LECTURE}
-
     trend = Choice("Trend", "", CHOSEN | TRENDS)
     seasonal = Choice("Seasons", "", CHOSEN | SEASONS)
     scale = Choice(
@@ -157,8 +155,12 @@ class ForecastModels(SeriesView):
         """The model, or a stand-in if the data are at fault."""
         with suppress(InputError):
             return self._skeleton
+        return self._as_set(log=self.scale == "logs")
+
+    def _as_set(self, log: bool) -> structural.Model:
+        """The viewer's own trend and season, with the plainest for any left to be chosen."""
         seasonal = self.seasonal if self.seasonal in ("fixed", "moving") else None
-        return structural.Model(self.trend or "level", seasonal, log=self.scale == "logs")
+        return structural.Model(self.trend or "level", seasonal, log=log)
 
     def _moving(self) -> list[str]:
         """The components that have shocks."""
@@ -227,9 +229,8 @@ class ForecastModels(SeriesView):
         log = self.scale == "logs"
         if self.scale == "growth" and self.transform == "lin" and not self.minus:
             log = self.source.usual_units in ("pch", "pc1") and swings_grow_with_level(self.y)
-        seasonal = self.seasonal if self.seasonal in ("fixed", "moving") else None
-        own = structural.Model(self.trend or "level", seasonal, log=log)
-        return replace(own, **{name: getattr(self.choice.model, name) for name in self.chosen})
+        chosen = {name: getattr(self.choice.model, name) for name in self.chosen}
+        return replace(self._as_set(log), **chosen)
 
     @cached_property
     def spec(self) -> structural.Model:
